@@ -1,0 +1,7 @@
+/* The commands, in the order that --help lists them. Each is `const Command NAME_command` in the file NAME.c. */
+#pragma once
+
+// clang-format off
+#define COMMANDS(COMMAND) \
+  /* end */
+// clang-format on

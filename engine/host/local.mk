@@ -1,0 +1,2 @@
+libengine_la_SOURCES += engine/host/host.c engine/host/host.h
+libengine_la_SOURCES += engine/host/paths.c engine/host/paths.h

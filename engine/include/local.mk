@@ -1,0 +1,10 @@
+plugin_headersdir = $(pkgincludedir)/plugin
+pkginclude_HEADERS = engine/include/tidings/tidings.h
+pkginclude_HEADERS += engine/include/tidings/plugin.h
+pkginclude_HEADERS += engine/include/tidings/error.h
+pkginclude_HEADERS += engine/include/tidings/host.h
+pkginclude_HEADERS += engine/include/tidings/inference.h
+pkginclude_HEADERS += engine/include/tidings/live.h
+pkginclude_HEADERS += engine/include/tidings/model.h
+plugin_headers_HEADERS = engine/include/tidings/plugin/descriptor.h
+plugin_headers_HEADERS += engine/include/tidings/plugin/node.h

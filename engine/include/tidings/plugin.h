@@ -1,0 +1,5 @@
+/* The plugin ABI. A plugin is a shared object that ends with TD_PLUGIN(...). */
+#pragma once
+
+#include <tidings/plugin/descriptor.h>
+#include <tidings/plugin/node.h>

@@ -1,0 +1,62 @@
+/* Nodes: what stands to the right of `~`. Callbacks keep no state, and may run on several threads at once. */
+#pragma once
+
+#include <tidings/plugin/descriptor.h>
+
+#define TD_MOST_PORTS 8
+
+/* The most factors in one block. */
+#define TD_LANES 64
+
+typedef enum {
+  TD_PORT_OPTIONAL = 1, /* May be left out. */
+  TD_PORT_NAMED = 2,    /* Must be written `name = value`. */
+} TdPortFlags;
+
+typedef struct {
+  const char *name;
+  unsigned flags;
+} TdPort;
+
+/* One use of a node: which arguments it was given, and their shapes. */
+typedef struct {
+  bool given[TD_MOST_PORTS];
+  TdShape shapes[TD_MOST_PORTS];
+  const bool *zeros[TD_MOST_PORTS]; /* For each element: is it 0 whatever the data and parameters? */
+  TdShape output;
+} TdBinding;
+
+/* The matrices of `output = transition * input + offset + noise` for a block of `count` factors.
+ * Each entry points to `count` numbers, one for each factor: transition[row * inputs + column][lane].
+ * Of the covariance only column <= row is used. */
+typedef struct {
+  size_t count;
+  double *const *arguments[TD_MOST_PORTS]; /* [port][element][lane]; NULL for the input and for absent ports. */
+  double *const *transition;
+  double *const *offset;
+  double *const *covariance;
+} TdLinearBlock;
+
+typedef enum { TD_PART_TRANSITION, TD_PART_OFFSET, TD_PART_COVARIANCE } TdPart;
+typedef enum { TD_ENTRY_ANY, TD_ENTRY_ZERO, TD_ENTRY_ONE } TdEntry;
+
+/* A linear-Gaussian step. Its input is port 0, which may be an affine function of Gaussian variables. */
+typedef struct {
+  /* Density 1. Such a node needs none of the callbacks. */
+  bool flat;
+  /* Optional: entries that are always 0 or 1 cost nothing, and `evaluate` need not write them. */
+  TdEntry (*structure)(const TdBinding *binding, TdPart part, size_t row, size_t column);
+  /* Reads the arguments and writes every TD_ENTRY_ANY. The covariance may be singular. */
+  bool (*evaluate)(const TdBinding *binding, const TdLinearBlock *block, TdFault *fault);
+  /* For gradients: reads the adjoints of the matrices, and adds to those of the arguments. The adjoint of a covariance
+   * entry below the diagonal includes its mirror image's. */
+  void (*adjoint)(const TdBinding *binding, const TdLinearBlock *block, const TdLinearBlock *adjoints);
+} TdLinearRules;
+
+typedef struct {
+  TdDescriptor descriptor;
+  TdPort ports[TD_MOST_PORTS]; /* Unused ones have no name. */
+  /* Checks the arguments' shapes and sets `binding->output`. NULL: all of them are scalars. */
+  bool (*bind)(TdBinding *binding, TdFault *fault);
+  const TdLinearRules *linear;
+} TdNode;

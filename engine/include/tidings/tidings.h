@@ -1,0 +1,8 @@
+/* The whole public API. Objects are not shared between threads unless their header says so. */
+#pragma once
+
+#include <tidings/error.h>
+#include <tidings/host.h>
+#include <tidings/inference.h>
+#include <tidings/live.h>
+#include <tidings/model.h>

@@ -1,0 +1,13 @@
+# One program holds every test. It exports the engine, so that the plugins it loads call its copy.
+check_PROGRAMS += tests/run
+tests_run_SOURCES = tests/support/main.c tests/support/test.c tests/support/test.h
+tests_run_LDADD = libengine.la $(CUNIT_LIBS)
+tests_run_LDFLAGS = -export-dynamic -no-install
+
+# `make check ONLY=prefix` runs the tests whose suite/name starts so.
+check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
+	@ln -sfn ../plugins/.libs tests/tidings
+	TIDINGS_BUILD="$(abs_builddir)" TIDINGS_SOURCE="$(abs_srcdir)" "$(abs_builddir)/tests/run" $(ONLY)
+CLEANFILES += tests/tidings
+
+tests_run_SOURCES += tests/host/host_test.c
