@@ -8,3 +8,6 @@ pkginclude_HEADERS += engine/include/tidings/live.h
 pkginclude_HEADERS += engine/include/tidings/model.h
 plugin_headers_HEADERS = engine/include/tidings/plugin/descriptor.h
 plugin_headers_HEADERS += engine/include/tidings/plugin/node.h
+pkginclude_HEADERS += engine/include/tidings/table.h
+pkginclude_HEADERS += engine/include/tidings/text.h
+pkginclude_HEADERS += engine/include/tidings/writer.h

@@ -6,3 +6,6 @@
 #include <tidings/inference.h>
 #include <tidings/live.h>
 #include <tidings/model.h>
+#include <tidings/table.h>
+#include <tidings/text.h>
+#include <tidings/writer.h>
