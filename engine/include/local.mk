@@ -11,3 +11,5 @@ plugin_headers_HEADERS += engine/include/tidings/plugin/node.h
 pkginclude_HEADERS += engine/include/tidings/table.h
 pkginclude_HEADERS += engine/include/tidings/text.h
 pkginclude_HEADERS += engine/include/tidings/writer.h
+pkginclude_HEADERS += engine/include/tidings/study.h
+plugin_headers_HEADERS += engine/include/tidings/plugin/objective.h

@@ -3,3 +3,4 @@
 
 #include <tidings/plugin/descriptor.h>
 #include <tidings/plugin/node.h>
+#include <tidings/plugin/objective.h>

@@ -9,3 +9,4 @@
 #include <tidings/table.h>
 #include <tidings/text.h>
 #include <tidings/writer.h>
+#include <tidings/study.h>
