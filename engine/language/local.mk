@@ -1,3 +1,11 @@
 libengine_la_SOURCES += engine/language/source.h
 libengine_la_SOURCES += engine/language/term.h
 libengine_la_SOURCES += engine/language/program.h
+libengine_la_SOURCES += engine/language/bounds.h
+libengine_la_SOURCES += engine/language/lexer.h
+libengine_la_SOURCES += engine/language/parser.h
+libengine_la_SOURCES += engine/language/suggest.h
+libengine_la_SOURCES += engine/language/tensor.h
+libengine_la_SOURCES += engine/language/scope.h
+libengine_la_SOURCES += engine/language/lower.h
+libengine_la_SOURCES += engine/language/extern.h

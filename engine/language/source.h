@@ -8,6 +8,13 @@ typedef struct {
   char *text;
 } TdSource;
 
+/* Takes UTF-8 text of `length` bytes, or up to its NUL if that is -1. Drops a byte-order mark, and makes every line
+ * end in LF. `name` stands for the file in errors. */
+TdSource *td_source_new(const char *name, const char *text, gssize length, GError **error);
+TdSource *td_source_load(const char *path, GError **error);
+void td_source_free(TdSource *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdSource, td_source_free)
+
 /* The source must outlive the span. */
 typedef struct {
   const TdSource *source;
@@ -20,3 +27,8 @@ typedef struct {
 bool td_fail_at(GError **error, TdSpan span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 size_t td_span_line(TdSpan span);
+
+/* From the start of `first` to the end of `last`. */
+static inline TdSpan td_span_join(TdSpan first, TdSpan last) {
+  return (TdSpan){first.source, first.offset, last.offset + last.length - first.offset};
+}
