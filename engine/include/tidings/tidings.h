@@ -6,7 +6,9 @@
 #include <tidings/inference.h>
 #include <tidings/live.h>
 #include <tidings/model.h>
+#include <tidings/numerics.h>
+#include <tidings/study.h>
+#include <tidings/surrogate.h>
 #include <tidings/table.h>
 #include <tidings/text.h>
 #include <tidings/writer.h>
-#include <tidings/study.h>
