@@ -12,6 +12,23 @@ libengine_la_SOURCES =
 libengine_la_LIBADD = $(GLIB_LIBS) $(FFI_LIBS) $(SLEEF_LIBS) $(NLOPT_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) \
   $(CSV_LIBS) -lm
 
+# These sources are compiled once for each instruction set; engine/math/target.h chooses at run time.
+TARGETED =
+# A user's -O2 comes after these flags, so they name what -O3 would add.
+TARGETED_FLAGS = $(VECTORIZE_FLAGS) -fno-trapping-math -ffp-contract=fast
+noinst_LTLIBRARIES += libbaseline.la
+libengine_la_LIBADD += libbaseline.la
+libbaseline_la_SOURCES = $(TARGETED)
+libbaseline_la_CFLAGS = $(AM_CFLAGS) $(TARGETED_FLAGS)
+if X86_64
+noinst_LTLIBRARIES += libavx2.la libavx512.la
+libengine_la_LIBADD += libavx2.la libavx512.la
+libavx2_la_SOURCES = $(TARGETED)
+libavx2_la_CFLAGS = $(AM_CFLAGS) $(TARGETED_FLAGS) -DTD_TARGET=avx2 -mavx2 -mfma
+libavx512_la_SOURCES = $(TARGETED)
+libavx512_la_CFLAGS = $(AM_CFLAGS) $(TARGETED_FLAGS) -DTD_TARGET=avx512 -mavx512f -mavx512dq -mavx512vl -mfma
+endif
+
 lib_LTLIBRARIES = engine/libtidings.la
 engine_libtidings_la_SOURCES =
 engine_libtidings_la_LIBADD = libengine.la

@@ -24,3 +24,4 @@ numerics_headers_HEADERS += engine/include/tidings/numerics/minimize.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/normal.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/parallel.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/random.h
+pkginclude_HEADERS += engine/include/tidings/vector.h

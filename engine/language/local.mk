@@ -1,6 +1,4 @@
 libengine_la_SOURCES += engine/language/source.h
-libengine_la_SOURCES += engine/language/term.h
-libengine_la_SOURCES += engine/language/program.h
 libengine_la_SOURCES += engine/language/bounds.h
 libengine_la_SOURCES += engine/language/lexer.h
 libengine_la_SOURCES += engine/language/parser.h
@@ -9,3 +7,6 @@ libengine_la_SOURCES += engine/language/tensor.h
 libengine_la_SOURCES += engine/language/scope.h
 libengine_la_SOURCES += engine/language/lower.h
 libengine_la_SOURCES += engine/language/extern.h
+libengine_la_SOURCES += engine/language/term.c engine/language/term.h engine/language/term_walk.c
+libengine_la_SOURCES += engine/language/program.c engine/language/program.h engine/language/instruction.h
+TARGETED += engine/language/instruction.c

@@ -62,6 +62,7 @@ typedef struct {
 typedef struct TdFunction TdFunction;
 struct TdFunction {
   size_t result_count;
+  const bool *written; /* Which results it writes; NULL for all. The others share one place. */
   bool (*evaluate)(const TdFunction *function, size_t lanes, double *const *arguments, double *const *results,
                    GError **error, size_t *failed_lane);
   /* Adds to the arguments' adjoints. NULL: central differences stand in. */
@@ -115,6 +116,13 @@ bool td_term_is_shifted_index(const TdTerms *terms, TdTerm term, gint64 *shift);
 /* The terms that the roots depend on, themselves included, in order of evaluation. Unless `uses` is 0, only those
  * that use one of `uses`. The cost follows the size of the result, not of the pool. */
 GArray *td_terms_reachable(const TdTerms *terms, size_t count, const TdTerm *roots, unsigned uses);
+
+/* The same, for the terms that `admit` lets in. It clears `descend` to leave a term's operands out. */
+typedef bool (*TdAdmit)(const TdTerms *terms, TdTerm term, bool *descend, void *user);
+GArray *td_terms_walk(const TdTerms *terms, size_t count, const TdTerm *roots, TdAdmit admit, void *user);
+
+/* A term's place in such a list, or -1. */
+gssize td_terms_place(const GArray *order, TdTerm term);
 
 /* Replaces the roots in place. `rewrite` sees each reachable term that uses one of `uses`, after its operands have
  * been replaced, and returns it or what is to stand for it. */

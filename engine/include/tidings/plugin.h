@@ -6,3 +6,4 @@
 #include <tidings/plugin/node.h>
 #include <tidings/plugin/objective.h>
 #include <tidings/plugin/surrogate.h>
+#include <tidings/vector.h>
