@@ -10,7 +10,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden -fno-math-errno
 noinst_LTLIBRARIES = libengine.la
 libengine_la_SOURCES =
 libengine_la_LIBADD = $(GLIB_LIBS) $(FFI_LIBS) $(SLEEF_LIBS) $(NLOPT_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) \
-  $(CSV_LIBS) -lm
+  -lm
 
 # These sources are compiled once for each instruction set; engine/math/target.h chooses at run time.
 TARGETED =

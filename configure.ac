@@ -21,7 +21,6 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3])
 PKG_CHECK_MODULES([GRAPHVIZ], [libgvc])
 PKG_CHECK_MODULES([CAIRO], [cairo])
 PKG_CHECK_MODULES([CUNIT], [cunit])
-AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([libcsv is needed])])
 
 AC_CHECK_DECL([__clang__], [], [VECTORIZE_FLAGS="-fvect-cost-model=dynamic -funswitch-loops -fpeel-loops"])
 AC_SUBST([VECTORIZE_FLAGS])

@@ -11,3 +11,4 @@ check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
 CLEANFILES += tests/tidings
 
 tests_run_SOURCES += tests/host/host_test.c
+tests_run_SOURCES += tests/io/date_test.c tests/io/number_test.c tests/io/table_test.c tests/io/writer_test.c

@@ -1,0 +1,16 @@
+libengine_la_SOURCES += engine/io/cell.c engine/io/cell.h
+libengine_la_SOURCES += engine/io/columns.c engine/io/columns.h
+libengine_la_SOURCES += engine/io/csv_write.c
+libengine_la_SOURCES += engine/io/date.c
+libengine_la_SOURCES += engine/io/date_parse.c engine/io/date_parse.h
+libengine_la_SOURCES += engine/io/header.c engine/io/header.h
+libengine_la_SOURCES += engine/io/json_write.c
+libengine_la_SOURCES += engine/io/load.c
+libengine_la_SOURCES += engine/io/number_format.c
+libengine_la_SOURCES += engine/io/number_parse.c
+libengine_la_SOURCES += engine/io/powers.c
+libengine_la_SOURCES += engine/io/reader.c
+libengine_la_SOURCES += engine/io/record.c engine/io/record.h
+libengine_la_SOURCES += engine/io/table.c engine/io/table.h
+libengine_la_SOURCES += engine/io/writer.c engine/io/writer.h
+libengine_la_SOURCES += engine/io/number.h
