@@ -48,7 +48,7 @@ pkgconfig_DATA = engine/tidings.pc
 check_PROGRAMS =
 check_LTLIBRARIES =
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE NEWS.md README.md
+EXTRA_DIST = LICENSE NEWS.md README.md run .clang-format .clang-tidy
 CLEANFILES =
 
 include engine/include/local.mk

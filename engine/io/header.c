@@ -125,7 +125,7 @@ static bool choose_line(Search *search, const char *text, Line *best) {
     if (settled && (g_hash_table_size(search->expected) == 0 || (best->expected && !best->has_data)))
       return true;
   }
-  return settled;
+  return settled && (best->expected || !best->has_data);
 }
 
 static bool check_line(const char *file, const Line *line, GError **error) {

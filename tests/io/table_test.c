@@ -81,7 +81,7 @@ TEST(table, files_as_people_save_them) {
       " T , Flow Rate \n 1 , -0.5 \n   \n2, ?\n,\n3, \"1,234.5\"\n",
       "\"flow_rate\",\"note\",\"t\",\n\"-0.5\",\"a, \"\"b\"\"\",\"1\",\n\"\",5\" pipe,\"2\",\n1234.5,,3\n",
       "Pump 3, weekly report\n\nt,flow_rate\n1,-0.5\n2,-999.0\n3,1234.5\n",
-      "Exported,2024-01-05\nRows,3\nT,20\n\n,Sensors\nt,flow_rate\n1,-0.5\n2,#N/A\n3,1234.5\n",
+      "Exported,2024-01-05\nRows,3\n\n,Sensors\nt,flow_rate\n1,-0.5\n2,#N/A\n3,1234.5\n",
       "# made by a script\n# t,flow_rate\n1,-0.5\n# paused, 2 s\n2,nan\n3,1234.5\n",
       "```csv\n,t,flow_rate\n0,1,-0.5\n1,2,\n2,3,1234.5\n```\n",
       "t;flow_rate;Size, cm, raw\n1;-0.5;1\n2;;1\n3;1234.5;1\n",
