@@ -61,6 +61,7 @@ include engine/graph/local.mk
 include engine/inference/local.mk
 include engine/stream/local.mk
 include engine/study/local.mk
+include engine/picture/local.mk
 include engine/cli/local.mk
 include nodes/local.mk
 include models/local.mk

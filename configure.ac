@@ -19,7 +19,7 @@ PKG_CHECK_MODULES([NLOPT], [nlopt])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([SQLITE], [sqlite3])
 PKG_CHECK_MODULES([GRAPHVIZ], [libgvc])
-PKG_CHECK_MODULES([CAIRO], [cairo])
+PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
 PKG_CHECK_MODULES([CUNIT], [cunit])
 
 AC_CHECK_DECL([__clang__], [], [VECTORIZE_FLAGS="-fvect-cost-model=dynamic -funswitch-loops -fpeel-loops"])

@@ -1,0 +1,20 @@
+
+# The scales are an archive of their own, so that tests can reach them.
+noinst_LTLIBRARIES += plugins/plot/libscale.la
+plugins_plot_libscale_la_SOURCES = plugins/plot/scale.c plugins/plot/scale.h plugins/plot/dates.c
+pkglib_LTLIBRARIES += plugins/plot.la
+plugins_plot_la_SOURCES = plugins/plot/plot.c plugins/plot/raster.c
+plugins_plot_la_SOURCES += plugins/plot/frame.c plugins/plot/frame.h plugins/plot/legend.c plugins/plot/legend.h
+plugins_plot_la_SOURCES += plugins/plot/marks.c plugins/plot/marks.h plugins/plot/page.c plugins/plot/page.h
+plugins_plot_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_plot_la_LIBADD = plugins/plot/libscale.la $(PLUGIN_LIBS) $(CAIRO_LIBS)
+
+pkglib_LTLIBRARIES += plugins/graphviz.la
+plugins_graphviz_la_SOURCES = plugins/graphviz.c
+plugins_graphviz_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_graphviz_la_LIBADD = $(PLUGIN_LIBS) $(GRAPHVIZ_LIBS)
+
+pkglib_LTLIBRARIES += plugins/objectives.la
+plugins_objectives_la_SOURCES = plugins/objectives.c
+plugins_objectives_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_objectives_la_LIBADD = $(PLUGIN_LIBS)

@@ -25,3 +25,5 @@ numerics_headers_HEADERS += engine/include/tidings/numerics/normal.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/parallel.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/random.h
 pkginclude_HEADERS += engine/include/tidings/vector.h
+pkginclude_HEADERS += engine/include/tidings/plot.h
+plugin_headers_HEADERS += engine/include/tidings/plugin/renderer.h

@@ -5,5 +5,6 @@
 #include <tidings/plugin/descriptor.h>
 #include <tidings/plugin/node.h>
 #include <tidings/plugin/objective.h>
+#include <tidings/plugin/renderer.h>
 #include <tidings/plugin/surrogate.h>
 #include <tidings/vector.h>

@@ -7,6 +7,7 @@
 #include <tidings/live.h>
 #include <tidings/model.h>
 #include <tidings/numerics.h>
+#include <tidings/plot.h>
 #include <tidings/study.h>
 #include <tidings/surrogate.h>
 #include <tidings/table.h>

@@ -1,0 +1,2 @@
+libengine_la_SOURCES += engine/picture/render.c engine/picture/render.h
+libengine_la_SOURCES += engine/picture/plot.c

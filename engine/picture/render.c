@@ -1,0 +1,51 @@
+#include "picture/render.h"
+
+#include <tidings/writer.h>
+
+bool td_path_has_extension(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  return dot && g_ascii_strcasecmp(dot, extension) == 0;
+}
+
+bool td_picture_format(const char *path, TdPictureFormat *format, GError **error) {
+  static const char *const extensions[] = {
+      [TD_PICTURE_PNG] = ".png", [TD_PICTURE_SVG] = ".svg", [TD_PICTURE_PDF] = ".pdf"};
+  for (*format = 0; *format < G_N_ELEMENTS(extensions); (*format)++)
+    if (td_path_has_extension(path, extensions[*format]))
+      return true;
+  return td_fail(error, TD_ERROR_USAGE, "cannot tell a picture's format from the name %s; end it in .png, .svg or .pdf",
+                 path);
+}
+
+static void append_bytes(void *array, const void *bytes, size_t length) {
+  g_byte_array_append(array, bytes, length);
+}
+
+/* Draws the figure if there is one, and else the graph. */
+static GBytes *render(TdHost *host, const TdFigure *figure, const char *dot, TdPictureFormat format, GError **error) {
+  const TdDescriptor *descriptor = td_host_find(host, TD_KIND_RENDERER, figure ? "plot" : "graphviz", error);
+  if (!descriptor)
+    return NULL;
+  const TdRenderer *renderer = (const TdRenderer *)descriptor;
+  g_autoptr(GByteArray) bytes = g_byte_array_new();
+  const TdPictureSink sink = {append_bytes, bytes};
+  TdFault fault = {.message = "it does not draw this kind of picture"};
+  if (figure ? renderer->draw_figure && renderer->draw_figure(figure, format, &sink, &fault)
+             : renderer->draw_graph && renderer->draw_graph(dot, format, &sink, &fault))
+    return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+  td_fail(error, TD_ERROR_FAILED, "the renderer %s failed: %s", descriptor->name, fault.message);
+  return NULL;
+}
+
+GBytes *td_render_figure(TdHost *host, const TdFigure *figure, TdPictureFormat format, GError **error) {
+  return render(host, figure, NULL, format, error);
+}
+
+GBytes *td_render_graph(TdHost *host, const char *dot, TdPictureFormat format, GError **error) {
+  return render(host, NULL, dot, format, error);
+}
+
+bool td_picture_save(GBytes *picture, const char *path, GError **error) {
+  g_autoptr(GBytes) taken = picture;
+  return taken && td_file_replace(path, g_bytes_get_data(taken, NULL), g_bytes_get_size(taken), error);
+}
