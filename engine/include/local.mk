@@ -27,3 +27,6 @@ numerics_headers_HEADERS += engine/include/tidings/numerics/random.h
 pkginclude_HEADERS += engine/include/tidings/vector.h
 pkginclude_HEADERS += engine/include/tidings/plot.h
 plugin_headers_HEADERS += engine/include/tidings/plugin/renderer.h
+pkginclude_HEADERS += engine/include/tidings/dataset.h
+pkginclude_HEADERS += engine/include/tidings/results.h
+pkginclude_HEADERS += engine/include/tidings/overrides.h

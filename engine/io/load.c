@@ -1,14 +1,13 @@
 /* Whole files as text. */
+#include "base/memory.h"
 #include "io/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define FIRST_SIZE 65536
-#define HUGE_PAGE ((uintptr_t)2 << 20)
 
 static bool starts_with(const char *text, size_t length, const char *prefix) {
   return length >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
@@ -24,13 +23,6 @@ static bool check_is_text(const char *name, const char *text, size_t length, GEr
   return true;
 }
 
-/* Faulting in small pages would take longer than the read itself. */
-static void prefer_huge_pages(char *text, size_t size) {
-  size_t skipped = -(uintptr_t)text % HUGE_PAGE;
-  if (size >= skipped + HUGE_PAGE)
-    madvise(text + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
-
 static bool refuse_size(const char *name, size_t most_bytes, GError **error) {
   g_autofree char *limit = g_format_size_full(most_bytes, G_FORMAT_SIZE_IEC_UNITS);
   return td_fail(error, TD_ERROR_FAILED, "%s is larger than the limit of %s", name, limit);
@@ -44,12 +36,10 @@ static bool read_all(int file, const char *name, size_t most_bytes, char **text,
   for (size_t size = 0;;) {
     if (*length == size) {
       size = size ? MIN(2 * size - 1, most_bytes) + 1 : known ? known + 1 : FIRST_SIZE;
-      char *grown = g_try_realloc(*text, size);
+      char *grown = *text ? g_try_realloc(*text, size) : td_try_allocate_large(size);
       if (!grown)
         return td_fail(error, TD_ERROR_FAILED, "there is not enough memory to read %s", name);
       *text = grown;
-      if (known)
-        prefer_huge_pages(grown, size);
     }
     ssize_t count = read(file, *text + *length, size - *length);
     if (count < 0 && errno == EINTR)

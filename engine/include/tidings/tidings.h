@@ -1,13 +1,16 @@
 /* The whole public API. Objects are not shared between threads unless their header says so. */
 #pragma once
 
+#include <tidings/dataset.h>
 #include <tidings/error.h>
 #include <tidings/host.h>
 #include <tidings/inference.h>
 #include <tidings/live.h>
 #include <tidings/model.h>
 #include <tidings/numerics.h>
+#include <tidings/overrides.h>
 #include <tidings/plot.h>
+#include <tidings/results.h>
 #include <tidings/study.h>
 #include <tidings/surrogate.h>
 #include <tidings/table.h>

@@ -1,0 +1,29 @@
+#include "cli/problem.h"
+
+#include <stdio.h>
+
+/* With real data, one pass also finds the faults that lie in values, such as a covariance that is not one. */
+static bool check_model(Problem *problem, Cli *cli, GError **error) {
+  if (!problem_load(problem, cli, cli->arguments[0], error) || !problem_show(problem, false, error) ||
+      (cli->count == 2 && !problem_read(problem, cli, cli->arguments[1], (TdDatasetOptions){0}, error)) ||
+      !problem_plan(problem, cli, error))
+    return false;
+  bool made_up = !problem->dataset && td_model_data_count(problem->model) > 0;
+  double log_evidence;
+  if (!made_up && !td_inference_evidence(problem->inference, &log_evidence, error))
+    return false;
+  cli_stage_done(cli, STAGE_INFER);
+  g_autofree char *plan = td_inference_explain(problem->inference);
+  printf("%s: no faults found%s.\n%s\n", cli->arguments[0],
+         made_up ? ", with made-up rows standing in for the data" : "", g_strchomp(plan));
+  return true;
+}
+
+static bool run(Cli *cli, GError **error) {
+  g_auto(Problem) problem = {0};
+  const GOptionEntry options[] = {PROBLEM_OPTIONS(problem), SHOW_OPTIONS(problem), G_OPTION_ENTRY_NULL};
+  return cli_parse(cli, options, 1, 2, error) && check_model(&problem, cli, error);
+}
+
+const Command check_command = {"check", "FILE [DATA]", "Check a model or a study, and say how it would be solved",
+                               "tidings check lmc", run};

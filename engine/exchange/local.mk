@@ -1,0 +1,9 @@
+libengine_la_SOURCES += engine/exchange/dataset.c engine/exchange/dataset.h
+libengine_la_SOURCES += engine/exchange/dataset_write.c
+libengine_la_SOURCES += engine/exchange/layout.c engine/exchange/layout.h
+libengine_la_SOURCES += engine/exchange/placeholders.c
+libengine_la_SOURCES += engine/exchange/results.c
+libengine_la_SOURCES += engine/exchange/rows.c
+libengine_la_SOURCES += engine/exchange/overrides.c engine/exchange/overrides.h
+libengine_la_SOURCES += engine/exchange/spacing.c engine/exchange/spacing.h
+libengine_la_SOURCES += engine/exchange/summary.c
