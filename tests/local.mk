@@ -14,3 +14,11 @@ tests_run_SOURCES += tests/host/host_test.c
 tests_run_SOURCES += tests/io/date_test.c tests/io/number_test.c tests/io/table_test.c tests/io/writer_test.c
 tests_run_SOURCES += tests/plugins/scale_test.c tests/plugins/objectives_test.c tests/picture/plot_test.c
 tests_run_LDADD += plugins/plot/libscale.la $(CAIRO_LIBS)
+tests_run_SOURCES += tests/manual/examples_test.c
+
+# `./run fuzz NAME` builds these with clang.
+FUZZ_FLAGS = -fsanitize=fuzzer -no-install
+EXTRA_PROGRAMS += tests/fuzz/csv
+tests_fuzz_csv_SOURCES = tests/fuzz/csv_fuzz.c
+tests_fuzz_csv_LDADD = libengine.la
+tests_fuzz_csv_LDFLAGS = $(FUZZ_FLAGS)

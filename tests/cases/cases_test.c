@@ -24,16 +24,22 @@ static char *find_difference(const json_t *spec, json_t *want, const json_t *got
   }
   if (json_is_number(want) && json_is_number(got)) {
     double wanted = json_number_value(want);
-    double allowed = json_number_value(json_object_get(spec, "abs")) + json_number_value(json_object_get(spec, "rel")) * fabs(wanted);
-    return fabs(json_number_value(got) - wanted) <= allowed ? NULL : g_strdup_printf(" is %.17g, not %.17g", json_number_value(got), wanted);
+    double allowed = json_number_value(json_object_get(spec, "abs")) +
+                     json_number_value(json_object_get(spec, "rel")) * fabs(wanted);
+    return fabs(json_number_value(got) - wanted) <= allowed
+               ? NULL
+               : g_strdup_printf(" is %.17g, not %.17g", json_number_value(got), wanted);
   }
-  bool same = json_is_object(want) ? json_is_object(got) : json_is_array(want) ? json_is_array(got) && json_array_size(got) == json_array_size(want) : json_equal(want, got);
+  bool same = json_is_object(want)  ? json_is_object(got)
+              : json_is_array(want) ? json_is_array(got) && json_array_size(got) == json_array_size(want)
+                                    : json_equal(want, got);
   return same ? NULL : g_strdup(" is missing or differs");
 }
 
 /* A stream's lines become one array. */
 static json_t *parse_output(char *output, bool lines) {
-  g_autofree char *text = lines ? g_strconcat("[", g_strdelimit(g_strchomp(output), "\n", ','), "]", NULL) : g_strdup(output);
+  g_autofree char *text =
+      lines ? g_strconcat("[", g_strdelimit(g_strchomp(output), "\n", ','), "]", NULL) : g_strdup(output);
   return json_loads(text, 0, NULL);
 }
 

@@ -53,7 +53,8 @@ static char **run_command(const char *page, const char *folder, char **line) {
   g_auto(TestRun) run = test_shell("cd '%s' && exec 2>&1\n%s", folder, command->str);
   bool right_status = run.status == 0 || (run.status <= 2 && strstr(want->str, "error"));
   bool right_output = want->len == 0 || matches(g_strchomp(want->str), g_strchomp(run.output));
-  g_autofree char *message = g_strdup_printf("%s: `%s` gave status %d and:\n%.2000s", page, command->str, run.status, run.output);
+  g_autofree char *message =
+      g_strdup_printf("%s: `%s` gave status %d and:\n%.2000s", page, command->str, run.status, run.output);
   test_check(right_status && right_output, message, __FILE__, __LINE__);
   return line;
 }
@@ -81,7 +82,8 @@ static void run_page(const char *page) {
   g_autoptr(GError) error = NULL;
   g_autofree char *text = td_text_load(path, SIZE_MAX, NULL, &error);
   REQUIRE(text, error);
-  g_auto(TestRun) copy = test_shell("mkdir '%s' && cp -r --no-preserve=mode \"$TIDINGS_SOURCE/models\" '%s'", folder, folder);
+  g_auto(TestRun) copy =
+      test_shell("mkdir '%s' && cp -r --no-preserve=mode \"$TIDINGS_SOURCE/models\" '%s'", folder, folder);
   REQUIRE(copy.status == 0, NULL);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   for (char **line = lines; *line;)
