@@ -4,3 +4,9 @@
 #include <tidings/plugin.h>
 
 extern const TdNode td_flat_node;
+extern const TdNode td_normal_node;
+extern const TdNode td_mvnormal_node;
+extern const TdNode td_matern12_node;
+extern const TdNode td_matern32_node;
+extern const TdNode td_matern52_node;
+extern const TdNode td_oscillator_node;

@@ -30,3 +30,4 @@ plugin_headers_HEADERS += engine/include/tidings/plugin/renderer.h
 pkginclude_HEADERS += engine/include/tidings/dataset.h
 pkginclude_HEADERS += engine/include/tidings/results.h
 pkginclude_HEADERS += engine/include/tidings/overrides.h
+pkginclude_HEADERS += engine/include/tidings/covariance.h

@@ -50,6 +50,9 @@ TD_INLINE void compute(int operation, size_t lanes, const double *left, const do
   case TD_OP_DIVIDE:
     EACH_LANE result[lane] = left[lane] / right[lane];
     break;
+  case TD_OP_EQUALS:
+    EACH_LANE result[lane] = left[lane] == right[lane];
+    break;
   case TD_OP_NEGATE:
     EACH_LANE result[lane] = -left[lane];
     break;

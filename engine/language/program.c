@@ -61,7 +61,7 @@ static void classify(TdProgram *program, const TdTerms *terms, const TdTermInfo 
     const Slot *operand = slot_of(program, info->operands[index]);
     if (operand->area != AREA_SHARED)
       slot->area = AREA_LANES;
-    slot->active |= operand->active && info->operation != TD_OP_LOAD;
+    slot->active |= operand->active && info->operation != TD_OP_LOAD && info->operation != TD_OP_EQUALS;
   }
   size_t spread = info->operation == TD_OP_CHOOSE ? 1 : info->operand_count;
   for (size_t index = 0; slot->area == AREA_LANES && index < spread; index++) {

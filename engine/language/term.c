@@ -163,6 +163,8 @@ double td_operation_apply(TdOperation operation, double left, double right) {
     return left / right;
   case TD_OP_POWER:
     return pow(left, right);
+  case TD_OP_EQUALS:
+    return left == right;
   case TD_OP_NEGATE:
     return -left;
   case TD_OP_EXP:

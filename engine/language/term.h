@@ -29,6 +29,7 @@ typedef enum {
   TD_OP_MULTIPLY,
   TD_OP_DIVIDE,
   TD_OP_POWER,
+  TD_OP_EQUALS, /* 1 or 0. */
   TD_OP_NEGATE,
   TD_OP_EXP,
   TD_OP_LOG,

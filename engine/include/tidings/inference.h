@@ -13,6 +13,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdInference, td_inference_free)
 /* The plan in words, as a new string. */
 TD_API char *td_inference_explain(TdInference *inference);
 
+/* Variables that are treated jointly. */
+typedef struct {
+  char *title;     /* Such as "rows 2 to 100", or "". */
+  GStrv variables; /* Such as "x[i-1, 2]". */
+  gssize parent;   /* The cluster that it sends its message to, or -1. */
+} TdCluster;
+
+/* The plan's first `most` clusters, in the order of their messages. The array frees them. */
+TD_API GPtrArray *td_inference_clusters(TdInference *inference, size_t most);
+
 typedef struct {
   const char *method; /* "exact", or the name of the approximation. */
   size_t iterations;  /* 0 for a method that does not iterate. */

@@ -16,3 +16,10 @@ TD_API void td_vector_cos(size_t count, const double *values, double *results);
 #else
 #define TD_VECTORIZED
 #endif
+
+/* Put before a loop whose turns do not depend on each other, such as one over the lanes of a block. */
+#ifdef __clang__
+#define TD_INDEPENDENT
+#else
+#define TD_INDEPENDENT _Pragma("GCC ivdep")
+#endif

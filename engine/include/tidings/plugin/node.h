@@ -46,7 +46,8 @@ typedef struct {
   bool flat;
   /* Optional: entries that are always 0 or 1 cost nothing, and `evaluate` need not write them. */
   TdEntry (*structure)(const TdBinding *binding, TdPart part, size_t row, size_t column);
-  /* Reads the arguments and writes every TD_ENTRY_ANY. The covariance may be singular. */
+  /* Reads the arguments and writes every TD_ENTRY_ANY. The covariance may be singular. An argument is NaN where it
+   * comes from a missing cell: let that through, as the engine knows whether the factor is needed. */
   bool (*evaluate)(const TdBinding *binding, const TdLinearBlock *block, TdFault *fault);
   /* For gradients: reads the adjoints of the matrices, and adds to those of the arguments. The adjoint of a covariance
    * entry below the diagonal includes its mirror image's. */
