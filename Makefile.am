@@ -15,7 +15,7 @@ libengine_la_LIBADD = $(GLIB_LIBS) $(FFI_LIBS) $(SLEEF_LIBS) $(NLOPT_LIBS) $(JAN
 # These sources are compiled once for each instruction set; engine/math/target.h chooses at run time.
 TARGETED =
 # A user's -O2 comes after these flags, so they name what -O3 would add.
-TARGETED_FLAGS = $(VECTORIZE_FLAGS) -fno-trapping-math -ffp-contract=fast
+TARGETED_FLAGS = $(VECTORIZE_FLAGS) -fno-trapping-math
 noinst_LTLIBRARIES += libbaseline.la
 libengine_la_LIBADD += libbaseline.la
 libbaseline_la_SOURCES = $(TARGETED)
