@@ -49,3 +49,6 @@ GArray *td_lex(const TdSource *source, GStringChunk *texts, GError **error);
 
 /* How a sign is written, such as "<=". NULL for the kinds before TD_TOKEN_RANGE. */
 const char *td_token_sign(TdTokenKind kind);
+
+/* Whether a token is this word, without backticks. */
+bool td_token_is_word(const TdToken *token, const char *word);

@@ -45,8 +45,6 @@ const TdToken *td_parser_take(TdParser *parser);
 /* From `first` to the last token taken. */
 TdSpan td_parser_span_from(const TdParser *parser, TdSpan first);
 
-bool td_token_is_word(const TdToken *token, const char *word);
-
 /* Take the next token if it is of this kind, or this word. Otherwise NULL. */
 const TdToken *td_parser_accept(TdParser *parser, TdTokenKind kind);
 const TdToken *td_parser_accept_word(TdParser *parser, const char *word);

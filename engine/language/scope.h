@@ -37,6 +37,7 @@ typedef struct {
   size_t data_cells;  /* The limits on arrays of numbers grow with this. */
   unsigned summaries; /* How many calls of mean, var and their like enclose what is being lowered. */
   unsigned knowns;    /* How many sizes, bounds or constants do. */
+  bool pi_is_taken;   /* `resolve` has a name pi of its own. */
   GHashTable *values;
   GHashTable *externs;
   GPtrArray *scratch;
@@ -50,6 +51,9 @@ TdScope *td_scope_new(TdTerms *terms);
 void td_scope_free(TdScope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdScope, td_scope_free)
 
+/* A copy of `value` that lasts as long as the pool, with an array called `name` if it has numbers. */
+TdTensor td_scope_keep(TdScope *scope, const char *name, const TdTensor *value);
+
 /* Gives a name a copy of `value`, which lasts as long as the pool. The name must outlive the scope. */
 const TdTensor *td_scope_define(TdScope *scope, const char *name, const TdTensor *value);
 /* What td_scope_define gave a name, or NULL. */
@@ -58,7 +62,7 @@ const TdTensor *td_scope_find(const TdScope *scope, const char *name);
 /* Reports an unknown name, with a suggestion. Returns false. */
 bool td_scope_fail_unknown(const TdScope *scope, const TdSyntax *name, GError **error);
 
-/* Give `tensor` a shape and room for its elements, until td_scope_release. Past a limit they fail at `span`. */
+/* Give `tensor` a shape and zeroed elements, until td_scope_release. Past a limit they fail at `span`. */
 double *td_scope_new_numbers(TdScope *scope, const TdShape *shape, TdSpan span, TdTensor *tensor, GError **error);
 TdTerm *td_scope_new_terms(TdScope *scope, const TdShape *shape, TdSpan span, TdTensor *tensor, GError **error);
 /* Frees every tensor that has been lowered so far. */

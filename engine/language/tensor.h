@@ -25,3 +25,9 @@ typedef struct {
   char text[120];
 } TdShapeWords;
 TdShapeWords td_shape_words(const TdShape *shape);
+
+/* A number for messages, with up to 15 digits and a point in any locale: td_number_words(0.5).text */
+typedef struct {
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+} TdNumberWords;
+TdNumberWords td_number_words(double number);
