@@ -1,2 +1,5 @@
 modelsdir = $(pkgdatadir)/models
 dist_models_DATA =
+dist_models_DATA += models/level.model models/lmc.model models/regression.model models/seasonal.model
+dist_models_DATA += models/tracking.model
+dist_models_DATA += models/houses.csv models/sales.csv models/sensors.csv models/track.csv
