@@ -1,5 +1,6 @@
 #include "nodes/builtin.h"
 
+#include "nodes/families.h"
 #include <glib.h>
 #include <math.h>
 
@@ -151,6 +152,42 @@ static void adjoint(const TdBinding *binding, const TdLinearBlock *block, const 
 
 static const TdLinearRules rules = {.structure = structure, .evaluate = evaluate, .adjoint = adjoint};
 
+/* E log p = (E log det L - trace(E L * E r r') - n log 2 pi) / 2, for the precision L. */
+static bool expected_log_density(const TdBinding *binding, const TdRuleBlock *block, double *results, TdFault *fault) {
+  (void)fault;
+  size_t size = binding->output.sizes[0];
+  double *const *precision = block->arguments[PRECISION];
+  for (size_t lane = 0; lane < block->count; lane++)
+    results[lane] = (precision[TD_WISHART_LOG][lane] - (double)size * TD_LOG_TWO_PI) / 2;
+  for (size_t entry = 0; entry < size * size; entry++)
+    for (size_t lane = 0; lane < block->count; lane++)
+      results[lane] -= precision[TD_WISHART_ENTRIES + entry][lane] * block->output[entry][lane] / 2;
+  return true;
+}
+
+static void messages(const TdBinding *binding, const TdRuleBlock *block, const TdRuleBlock *slopes) {
+  size_t size = binding->output.sizes[0];
+  for (size_t lane = 0; lane < block->count; lane++)
+    slopes->arguments[PRECISION][TD_WISHART_LOG][lane] = 0.5;
+  for (size_t entry = 0; entry < size * size; entry++)
+    for (size_t lane = 0; lane < block->count; lane++) {
+      slopes->arguments[PRECISION][TD_WISHART_ENTRIES + entry][lane] = -block->output[entry][lane] / 2;
+      slopes->output[entry][lane] = -block->arguments[PRECISION][TD_WISHART_ENTRIES + entry][lane] / 2;
+    }
+}
+
+/* The covariance is E[inverse(L)] = inverse(scale) / (df - n - 1). */
+static void predict(const TdBinding *binding, const TdRuleBlock *block, double *const *results) {
+  size_t size = binding->output.sizes[0];
+  double *const *natural = block->arguments[PRECISION];
+  for (size_t row = 0; row < size; row++)
+    for (size_t lane = 0; lane < block->count; lane++) {
+      results[row][lane] = 0;
+      results[size + row][lane] =
+          td_ratio_or_infinity(-natural[TD_WISHART_ENTRIES + row * (size + 1)][lane], natural[TD_WISHART_LOG][lane]);
+    }
+}
+
 const TdNode td_mvnormal_node = {
     .descriptor = {sizeof(TdNode), TD_KIND_NODE, "mvnormal", "A Gaussian vector. Its covariance may be singular."},
     .ports = {{"mean", 0},
@@ -158,4 +195,5 @@ const TdNode td_mvnormal_node = {
               {"precision", TD_PORT_OPTIONAL | TD_PORT_NAMED}},
     .bind = bind,
     .linear = &rules,
+    .rules = (const TdRule[]){{TD_RESIDUAL, {[PRECISION] = "wishart"}, expected_log_density, messages, predict}, {0}},
 };

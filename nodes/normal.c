@@ -1,5 +1,6 @@
 #include "nodes/builtin.h"
 
+#include "nodes/families.h"
 #include <math.h>
 
 enum { MEAN, VARIANCE, SD, PRECISION };
@@ -51,6 +52,35 @@ static void adjoint(const TdBinding *binding, const TdLinearBlock *block, const 
 
 static const TdLinearRules rules = {.structure = structure, .evaluate = evaluate, .adjoint = adjoint};
 
+/* E log p = (E log precision - E precision * E r^2 - log 2 pi) / 2 */
+static bool expected_log_density(const TdBinding *binding, const TdRuleBlock *block, double *results, TdFault *fault) {
+  (void)binding, (void)fault;
+  double *const *precision = block->arguments[PRECISION];
+  for (size_t lane = 0; lane < block->count; lane++)
+    results[lane] =
+        (precision[TD_GAMMA_LOG][lane] - precision[TD_GAMMA_VALUE][lane] * block->output[0][lane] - TD_LOG_TWO_PI) / 2;
+  return true;
+}
+
+static void messages(const TdBinding *binding, const TdRuleBlock *block, const TdRuleBlock *slopes) {
+  (void)binding;
+  for (size_t lane = 0; lane < block->count; lane++) {
+    slopes->arguments[PRECISION][TD_GAMMA_LOG][lane] = 0.5;
+    slopes->arguments[PRECISION][TD_GAMMA_VALUE][lane] = -block->output[0][lane] / 2;
+    slopes->output[0][lane] = -block->arguments[PRECISION][TD_GAMMA_VALUE][lane] / 2;
+  }
+}
+
+/* The variance is E[1 / precision] = rate / (shape - 1). */
+static void predict(const TdBinding *binding, const TdRuleBlock *block, double *const *results) {
+  (void)binding;
+  double *const *natural = block->arguments[PRECISION];
+  for (size_t lane = 0; lane < block->count; lane++) {
+    results[0][lane] = 0;
+    results[1][lane] = td_ratio_or_infinity(-natural[TD_GAMMA_VALUE][lane], natural[TD_GAMMA_LOG][lane]);
+  }
+}
+
 const TdNode td_normal_node = {
     .descriptor = {sizeof(TdNode), TD_KIND_NODE, "normal", "A Gaussian scalar."},
     .ports = {{"mean", 0},
@@ -59,4 +89,5 @@ const TdNode td_normal_node = {
               {"precision", TD_PORT_OPTIONAL | TD_PORT_NAMED}},
     .bind = bind,
     .linear = &rules,
+    .rules = (const TdRule[]){{TD_RESIDUAL, {[PRECISION] = "gamma"}, expected_log_density, messages, predict}, {0}},
 };

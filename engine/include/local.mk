@@ -8,6 +8,7 @@ pkginclude_HEADERS += engine/include/tidings/live.h
 pkginclude_HEADERS += engine/include/tidings/model.h
 plugin_headers_HEADERS = engine/include/tidings/plugin/descriptor.h
 plugin_headers_HEADERS += engine/include/tidings/plugin/node.h
+plugin_headers_HEADERS += engine/include/tidings/plugin/family.h
 pkginclude_HEADERS += engine/include/tidings/table.h
 pkginclude_HEADERS += engine/include/tidings/text.h
 pkginclude_HEADERS += engine/include/tidings/writer.h

@@ -1,7 +1,7 @@
 /* Nodes: what stands to the right of `~`. Callbacks keep no state, and may run on several threads at once. */
 #pragma once
 
-#include <tidings/plugin/descriptor.h>
+#include <tidings/plugin/family.h>
 
 #define TD_MOST_PORTS 8
 
@@ -54,10 +54,44 @@ typedef struct {
   void (*adjoint)(const TdBinding *binding, const TdLinearBlock *block, const TdLinearBlock *adjoints);
 } TdLinearRules;
 
+/* What a rule reads, for a block of `count` factors. No number in it is missing. */
+typedef struct {
+  size_t count;
+  double *const *arguments[TD_MOST_PORTS]; /* [port][number][lane]; NULL for absent ports. */
+  double *const *output;                   /* [number][lane] */
+} TdRuleBlock;
+
+/* As the family of a rule's output: the density depends on the output and port 0 only through their difference r, and
+ * both may be Gaussian. The block then has no port 0, and its output is the n by n matrix E[r r']. The rule is linear
+ * in that matrix, or convex, which makes it a lower bound. */
+#define TD_RESIDUAL "residual"
+
+/* A node's log density, for one combination of incoming families. Where the rule names no family, the block holds the
+ * values. Where it names one, the block holds the expectations of that family's statistics, and the rule gives the
+ * expected log density, which is linear in them.
+ *
+ * A rule that names no family is a plain log density. That is enough for known, categorical and Gaussian arguments. */
+typedef struct {
+  const char *output;
+  const char *ports[TD_MOST_PORTS];
+  /* Writes one result for each lane, which may be -INFINITY. An argument out of its range is a fault. */
+  bool (*log_density)(const TdBinding *binding, const TdRuleBlock *block, double *results, TdFault *fault);
+  /* Writes the derivative of that along each number in the block; they start at 0. The derivatives along a family's
+   * statistics are the message to that variable. Optional in a plain log density: central differences stand in. */
+  void (*derivatives)(const TdBinding *binding, const TdRuleBlock *block, const TdRuleBlock *slopes);
+  /* The message to an output that is not observed. Here the block has no output, and a port with a family holds its
+   * natural parameters. Writes the means of the elements (of r, for TD_RESIDUAL) and then their variances; or, for a
+   * binary or categorical output, each value's probability. Optional in the plain log density of a scalar. */
+  void (*predict)(const TdBinding *binding, const TdRuleBlock *block, double *const *results);
+} TdRule;
+
 typedef struct {
   TdDescriptor descriptor;
   TdPort ports[TD_MOST_PORTS]; /* Unused ones have no name. */
   /* Checks the arguments' shapes and sets `binding->output`. NULL: all of them are scalars. */
   bool (*bind)(TdBinding *binding, TdFault *fault);
   const TdLinearRules *linear;
+  const TdRule *rules; /* Ends with one that has no log density. The first that fits is used. */
+  TdSupport support;
+  size_t (*categories)(const TdBinding *binding); /* For TD_SUPPORT_CATEGORY. */
 } TdNode;

@@ -1,0 +1,43 @@
+#include "nodes/families.h"
+
+#include <math.h>
+
+double td_log_gamma(double x) {
+  int sign;
+  return lgamma_r(x, &sign);
+}
+
+/* ψ(x) = ψ(x + 1) - 1 / x carries x up to where the asymptotic series is exact to rounding. */
+double td_digamma(double x) {
+  static const double series[] = {1. / 12, -691. / 32760, 1. / 132, -1. / 240, 1. / 252, -1. / 120, 1. / 12};
+  if (!(x > 0))
+    return NAN;
+  double steps = 0;
+  while (x < 10) {
+    steps += 1 / x;
+    x += 1;
+  }
+  double tail = 0;
+  for (size_t term = 0; term < sizeof series / sizeof *series; term++)
+    tail = (tail + series[term]) / (x * x);
+  return log(x) - 0.5 / x - tail - steps;
+}
+
+void td_log_gamma_lanes(size_t count, const double *values, double shift, double *results) {
+  for (size_t lane = 0; lane < count; lane++)
+    results[lane] =
+        lane > 0 && values[lane] == values[lane - 1] ? results[lane - 1] : td_log_gamma(values[lane] + shift);
+}
+
+double td_ratio_or_infinity(double numerator, double denominator) {
+  return denominator > 0 ? numerator / denominator : INFINITY;
+}
+
+bool td_require_positive(size_t count, const double *values, const char *name, TdFault *fault) {
+  for (size_t lane = 0; lane < count; lane++)
+    if (values[lane] <= 0 || isinf(values[lane])) {
+      fault->lane = lane;
+      return td_fault(fault, "%s must be positive and finite, but is %g", name, values[lane]);
+    }
+  return true;
+}
