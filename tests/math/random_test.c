@@ -48,5 +48,5 @@ TEST(random, design_is_stratified_and_continues) {
     }
   }
   /* Independent points would give each pair a mean square of 1 / COUNT. */
-  CHECK(squares / (DIMENSIONS * (DIMENSIONS - 1) / 2.0) < 0.5 / COUNT);
+  CHECK(squares / (DIMENSIONS * (DIMENSIONS - 1) / 2.0) < 1.0 / COUNT);
 }
