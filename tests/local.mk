@@ -11,6 +11,7 @@ check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
 CLEANFILES += tests/tidings
 
 tests_run_SOURCES += tests/host/host_test.c
+tests_run_SOURCES += tests/math/neighbours_test.c
 tests_run_SOURCES += tests/io/date_test.c tests/io/number_test.c tests/io/table_test.c tests/io/writer_test.c
 tests_run_SOURCES += tests/plugins/scale_test.c tests/plugins/objectives_test.c tests/picture/plot_test.c
 tests_run_LDADD += plugins/plot/libscale.la $(CAIRO_LIBS)

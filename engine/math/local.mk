@@ -14,3 +14,4 @@ libengine_la_SOURCES += engine/math/portable.c
 libengine_la_SOURCES += engine/math/radial.c engine/math/radial_kernels.h
 TARGETED += engine/math/radial_kernels.c
 libengine_la_SOURCES += engine/math/random.c
+libengine_la_SOURCES += engine/math/neighbours.c

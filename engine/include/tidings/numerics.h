@@ -4,6 +4,7 @@
 
 #include <tidings/numerics/cholesky.h>
 #include <tidings/numerics/minimize.h>
+#include <tidings/numerics/neighbours.h>
 #include <tidings/numerics/normal.h>
 #include <tidings/numerics/parallel.h>
 #include <tidings/numerics/radial.h>
