@@ -18,3 +18,10 @@ pkglib_LTLIBRARIES += plugins/objectives.la
 plugins_objectives_la_SOURCES = plugins/objectives.c
 plugins_objectives_la_LDFLAGS = $(PLUGIN_FLAGS)
 plugins_objectives_la_LIBADD = $(PLUGIN_LIBS)
+
+pkglib_LTLIBRARIES += plugins/chain.la
+plugins_chain_la_SOURCES = plugins/chain/chain.c plugins/chain/hosted.c plugins/chain/hosted.h
+plugins_chain_la_SOURCES += plugins/chain/route.c plugins/chain/route.h plugins/chain/series.c plugins/chain/series.h
+plugins_chain_la_SOURCES += plugins/chain/track.c plugins/chain/track.h
+plugins_chain_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_chain_la_LIBADD = $(PLUGIN_LIBS)
