@@ -25,3 +25,17 @@ plugins_chain_la_SOURCES += plugins/chain/route.c plugins/chain/route.h plugins/
 plugins_chain_la_SOURCES += plugins/chain/track.c plugins/chain/track.h
 plugins_chain_la_LDFLAGS = $(PLUGIN_FLAGS)
 plugins_chain_la_LIBADD = $(PLUGIN_LIBS)
+pkglib_LTLIBRARIES += plugins/acquisitions.la
+plugins_acquisitions_la_SOURCES = plugins/acquisitions.c
+plugins_acquisitions_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_acquisitions_la_LIBADD = $(PLUGIN_LIBS)
+
+# The dense surrogates are archives first, so that tests and benchmarks can reach their likelihoods.
+noinst_LTLIBRARIES += plugins/dense/libdense.la plugins/gp/libgp.la
+plugins_dense_libdense_la_SOURCES = plugins/dense/dense.c plugins/dense/dense.h
+plugins_gp_libgp_la_SOURCES = plugins/gp/gp.c plugins/gp/gp.h plugins/gp/fit.c plugins/gp/posterior.c
+plugins_gp_libgp_la_SOURCES += plugins/gp/likelihood.c plugins/gp/likelihood.h plugins/gp/predict.c
+pkglib_LTLIBRARIES += plugins/gp.la
+plugins_gp_la_SOURCES = plugins/gp/plugin.c
+plugins_gp_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_gp_la_LIBADD = plugins/gp/libgp.la plugins/dense/libdense.la $(PLUGIN_LIBS)

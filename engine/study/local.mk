@@ -1,0 +1,3 @@
+libengine_la_SOURCES += engine/study/acquisition.c
+libengine_la_SOURCES += engine/study/spec.c engine/study/spec.h
+libengine_la_SOURCES += engine/study/surrogate.c

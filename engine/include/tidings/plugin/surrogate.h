@@ -70,7 +70,8 @@ typedef struct {
 /* The hyperparameter need last only for the call. */
 typedef void (*TdHyperparameterVisitor)(const TdHyperparameter *hyperparameter, void *user);
 
-/* Callbacks on a const surrogate may run on several threads at once, and only after `condition` or `fit`. */
+/* Callbacks on a const surrogate may run on several threads at once, and only after `condition` or `fit`.
+ * Only `create`, `destroy`, `condition` and `predict` are required. */
 typedef struct {
   TdDescriptor descriptor;
   const TdOption *options;
@@ -95,7 +96,7 @@ typedef struct {
   bool (*restore)(void *surrogate, size_t count, const double *state);
 
   bool (*predict)(const void *surrogate, const TdPoints *points, const TdPrediction *prediction, TdFault *fault);
-  /* Optional: one draw from the joint posterior over all the points and outputs, as values[point][output]. */
+  /* One draw from the joint posterior over all the points and outputs, as values[point][output]. */
   bool (*draw)(const void *surrogate, const TdPoints *points, uint64_t seed, double *values, TdFault *fault);
 
   double (*log_likelihood)(const void *surrogate);

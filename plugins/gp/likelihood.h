@@ -1,0 +1,47 @@
+/* What a fit minimises: minus the log marginal likelihood of one standardised output, for each observation.
+ *
+ * The coordinates are the log of each length over its input's width, and last the log of the noise ratio. The mean and
+ * the signal variance are not searched for: at each point they take their best values, which have closed forms. */
+#pragma once
+
+#include "plugins/gp/gp.h"
+
+/* Equal ends fix a value. */
+typedef struct {
+  double lower, upper;
+} GpRange;
+
+typedef struct {
+  const Gp *gp;
+  const GpOutput *output;
+  GpRange signal, noise; /* Standardised variances. */
+  double *lower, *upper; /* Of the coordinates. */
+  double *parameters;    /* At the point last evaluated. */
+} GpProblem;
+
+void gp_problem_init(GpProblem *problem, const Gp *gp, const GpOutput *output, GpHypothesis hypothesis);
+void gp_problem_clear(GpProblem *problem);
+
+/* Sets the problem's parameters from coordinates, and from a standardised signal variance. */
+void gp_problem_place(GpProblem *problem, const double *x, double signal);
+
+/* A thread's memory, which can serve one problem after another. Starts zeroed. */
+typedef struct {
+  GpProblem *problem;
+  DenseFactor factor;
+  TdSymmetric slopes;
+  double *vectors;
+} GpWorkspace;
+
+void gp_workspace_use(GpWorkspace *workspace, GpProblem *problem);
+void gp_workspace_clear(GpWorkspace *workspace);
+
+/* For td_minimize, with a GpWorkspace. `gradient` may be NULL. */
+double gp_objective(const double *x, double *gradient, void *workspace);
+
+/* The priors of a search are normal in the coordinates. */
+typedef struct {
+  double centre, sd;
+} GpPrior;
+
+GpPrior gp_prior(const Gp *gp, size_t axis);

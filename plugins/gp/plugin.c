@@ -1,0 +1,3 @@
+#include "plugins/gp/gp.h"
+
+TD_PLUGIN(&gp_type.descriptor);
