@@ -10,6 +10,11 @@
   { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, value }
 #define OPTION_FLAG(name, target, help)                                                                                \
   { name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL }
+/* For a command that reads tables, and has the members `missing` and `types`. */
+#define TABLE_OPTIONS(command)                                                                                         \
+  OPTION_TEXTS("missing", &(command).missing, "TEXT", "Another mark of a missing cell"),                               \
+      OPTION_TEXTS("type", &(command).types, "COLUMN=TYPE",                                                            \
+                   "Settle a column: date, number, dmy, mdy, decimal-point or decimal-comma")
 
 typedef enum { STAGE_READ, STAGE_COMPILE, STAGE_FIT, STAGE_INFER, STAGE_WRITE, STAGE_COUNT } Stage;
 

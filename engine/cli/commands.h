@@ -3,5 +3,6 @@
 
 // clang-format off
 #define COMMANDS(COMMAND) \
+  COMMAND(regress) \
   /* end */
 // clang-format on

@@ -13,30 +13,6 @@ void problem_clear(Problem *problem) {
   g_free(problem->params);
 }
 
-static void add_once(GPtrArray *names, const char *name) {
-  if (*name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-    g_ptr_array_add(names, g_strdup(name));
-}
-
-static void add_lists(GPtrArray *names, char **lists) {
-  for (char **list = lists; list && *list; list++) {
-    g_auto(GStrv) parts = g_strsplit(*list, ",", -1);
-    for (char **part = parts; *part; part++)
-      add_once(names, g_strstrip(*part));
-  }
-}
-
-static char **end_names(GPtrArray *names) {
-  g_ptr_array_add(names, NULL);
-  return (char **)g_ptr_array_free(names, false);
-}
-
-char **split_names(char **lists) {
-  GPtrArray *names = g_ptr_array_new();
-  add_lists(names, lists);
-  return end_names(names);
-}
-
 bool problem_load(Problem *problem, Cli *cli, const char *model, GError **error) {
   problem->overrides = td_overrides_new();
   if (problem->params && !td_overrides_load(problem->overrides, problem->params, error))
@@ -59,14 +35,14 @@ static char **choose_shown(const Problem *problem, bool with_outputs) {
   if (!problem->shows) {
     for (size_t index = 0; with_outputs && index < td_model_data_count(problem->model); index++)
       if (td_model_data(problem->model, index)->output)
-        add_once(names, td_model_data(problem->model, index)->name);
+        names_add(names, td_model_data(problem->model, index)->name);
     for (const char *const *name = td_model_unobserved(problem->model); *name; name++)
       g_ptr_array_add(names, g_strdup(*name));
   } else if (problem->shows[1] || !g_str_equal(problem->shows[0], "none")) {
-    add_lists(names, problem->shows);
+    names_add_lists(names, problem->shows);
   }
-  add_lists(names, problem->covariances);
-  return end_names(names);
+  names_add_lists(names, problem->covariances);
+  return names_end(names);
 }
 
 bool problem_show(Problem *problem, bool with_outputs, GError **error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/names.h"
 
 typedef struct {
   /* From the command line. */
@@ -32,9 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Problem, problem_clear)
   OPTION_TEXTS("bind", &(problem).binds, "NAME=A,B", "Name the columns for a data variable"),                          \
       OPTION_TEXTS("set", &(problem).sets, "NAME=EXPR", "Override a constant, or move a parameter's start"),           \
       OPTION_TEXT("params", &(problem).params, "FILE", "Take constants and parameters from a saved file"),             \
-      OPTION_TEXTS("missing", &(problem).missing, "TEXT", "Another mark of a missing cell"),                           \
-      OPTION_TEXTS("type", &(problem).types, "COLUMN=TYPE",                                                            \
-                   "Settle a column: date, number, dmy, mdy, decimal-point or decimal-comma")
+      TABLE_OPTIONS(problem)
 #define SHOW_OPTIONS(problem)                                                                                          \
   OPTION_TEXTS("show", &(problem).shows, "A,B", "The variables to show, or none (default: the unobserved ones)"),      \
       OPTION_TEXTS("covariance", &(problem).covariances, "A", "Also show A's covariance along its last index")
@@ -50,6 +49,3 @@ bool problem_read(Problem *problem, Cli *cli, const char *path, TdDatasetOptions
 
 /* Plans the inference. If no data were read, made-up rows stand in. */
 bool problem_plan(Problem *problem, Cli *cli, GError **error);
-
-/* The names in options such as `--fix a,b --fix c`, in a new array that ends with NULL. */
-char **split_names(char **lists);

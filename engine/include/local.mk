@@ -35,3 +35,4 @@ pkginclude_HEADERS += engine/include/tidings/dataset.h
 pkginclude_HEADERS += engine/include/tidings/results.h
 pkginclude_HEADERS += engine/include/tidings/overrides.h
 pkginclude_HEADERS += engine/include/tidings/covariance.h
+pkginclude_HEADERS += engine/include/tidings/regression.h

@@ -10,6 +10,7 @@
 #include <tidings/numerics.h>
 #include <tidings/overrides.h>
 #include <tidings/plot.h>
+#include <tidings/regression.h>
 #include <tidings/results.h>
 #include <tidings/study.h>
 #include <tidings/surrogate.h>
