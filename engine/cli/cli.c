@@ -56,3 +56,14 @@ bool cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GErro
   cli->stage_start = now();
   return prepare_host(cli->host, plugins, libraries, threads, error);
 }
+
+bool cli_check_picture(const char *path, GError **error) {
+  TdPictureFormat format;
+  g_autoptr(TdWriter) trial = path && td_picture_format(path, &format, error) ? td_writer_new_file(path, error) : NULL;
+  return !path || trial;
+}
+
+bool cli_save_plot(Cli *cli, TdPlot *plot, const char *path, GError **error) {
+  g_autoptr(TdPlot) taken = plot;
+  return taken && td_plot_save(taken, cli->host, path, error);
+}

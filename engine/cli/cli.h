@@ -44,3 +44,8 @@ bool cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GErro
 
 /* Counts the time since the last call towards `stage`. */
 void cli_stage_done(Cli *cli, Stage stage);
+
+/* Refuses a picture's name before any work is done, if its format or its folder is wrong. NULL passes. */
+bool cli_check_picture(const char *path, GError **error);
+/* Takes the plot. NULL gives false. */
+bool cli_save_plot(Cli *cli, TdPlot *plot, const char *path, GError **error);

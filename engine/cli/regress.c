@@ -5,7 +5,7 @@
 
 typedef struct {
   char **inputs, **outputs, **categorical, **bounds, **missing, **types;
-  char *at, *surrogate, *format;
+  char *at, *surrogate, *format, *plot;
   gint64 seed;
   gboolean gradient;
   bool json;
@@ -24,6 +24,7 @@ static void regress_clear(Regress *regress) {
   g_free(regress->at);
   g_free(regress->surrogate);
   g_free(regress->format);
+  g_free(regress->plot);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Regress, regress_clear)
 
@@ -38,9 +39,10 @@ static bool parse(Regress *regress, Cli *cli, GError **error) {
       {"seed", 0, 0, G_OPTION_ARG_INT64, &regress->seed, "The seed of the fit's random starts", "N"},
       OPTION_FLAG("gradient", &regress->gradient, "Also give the gradients of the mean and the variance"),
       OPTION_TEXT("format", &regress->format, "FORMAT", "rows (the default) or json"),
+      OPTION_TEXT("plot", &regress->plot, "FILE", "Also draw the data and the fit, as PNG, SVG or PDF"),
       TABLE_OPTIONS(*regress),
       G_OPTION_ENTRY_NULL};
-  if (!cli_parse(cli, options, 1, 1, error))
+  if (!cli_parse(cli, options, 1, 1, error) || !cli_check_picture(regress->plot, error))
     return false;
   regress->json = g_strcmp0(regress->format, "json") == 0;
   if (regress->format && !regress->json && !g_str_equal(regress->format, "rows"))
@@ -110,7 +112,9 @@ static bool run(Cli *cli, GError **error) {
   if (!td_regression_predict(regress.regression, error))
     return false;
   cli_stage_done(cli, STAGE_INFER);
-  bool written = write_results(&regress, error);
+  bool written =
+      write_results(&regress, error) &&
+      (!regress.plot || cli_save_plot(cli, td_plot_regression(regress.regression, error), regress.plot, error));
   cli_stage_done(cli, STAGE_WRITE);
   return written;
 }

@@ -188,6 +188,11 @@ const TdDescriptor *td_host_find(TdHost *host, TdKind kind, const char *name, GE
     g_autofree char *file = g_strconcat(name, ".so", NULL);
     load_from_path(host, file, &cause);
   }
+  /* A file such as acquisitions.so comes next, which spares loading the renderers' large libraries. */
+  if (!find_loaded(host, kind, name)) {
+    g_autofree char *file = g_strconcat(td_kind_name(kind), "s.so", NULL);
+    load_from_path(host, file, &cause);
+  }
   if (!find_loaded(host, kind, name))
     load_from_path(host, NULL, &cause);
   const TdDescriptor *descriptor = find_loaded(host, kind, name);

@@ -36,3 +36,4 @@ pkginclude_HEADERS += engine/include/tidings/results.h
 pkginclude_HEADERS += engine/include/tidings/overrides.h
 pkginclude_HEADERS += engine/include/tidings/covariance.h
 pkginclude_HEADERS += engine/include/tidings/regression.h
+pkginclude_HEADERS += engine/include/tidings/pictures.h

@@ -1,2 +1,4 @@
-libengine_la_SOURCES += engine/picture/render.c engine/picture/render.h
+libengine_la_SOURCES += engine/picture/render.c
 libengine_la_SOURCES += engine/picture/plot.c
+libengine_la_SOURCES += engine/picture/curve.c engine/picture/curve.h
+libengine_la_SOURCES += engine/picture/regression.c

@@ -1,4 +1,4 @@
-#include "picture/render.h"
+#include <tidings/plot.h>
 
 /* In points: the width of a page's text in two columns, and the gap that the renderer leaves between panels. */
 #define PAGE_WIDTH 504
@@ -44,7 +44,8 @@ TdPlot *td_plot_new(const TdFigure *figure) {
                             .columns = columns,
                             .panel_width = width,
                             .panel_height = figure->panel_height > 0 ? figure->panel_height : MIN(0.6 * width, 220),
-                            .shared_x = figure->shared_x};
+                            .shared_x = figure->shared_x,
+                            .shared_y = figure->shared_y};
   return plot;
 }
 
@@ -102,14 +103,4 @@ void td_plot_layer(TdPlot *plot, const TdLayer *layer) {
 
 const TdFigure *td_plot_figure(const TdPlot *plot) {
   return &plot->figure;
-}
-
-GBytes *td_plot_render(const TdPlot *plot, TdHost *host, TdPictureFormat format, GError **error) {
-  return td_render_figure(host, &plot->figure, format, error);
-}
-
-bool td_plot_save(const TdPlot *plot, TdHost *host, const char *path, GError **error) {
-  TdPictureFormat format;
-  return td_picture_format(path, &format, error) &&
-         td_picture_save(td_plot_render(plot, host, format, error), path, error);
 }

@@ -189,6 +189,16 @@ void td_regression_free(TdRegression *regression) {
   g_free(whole);
 }
 
+const char **td_regression_labels(const TdRegression *regression, size_t input) {
+  GHashTable *numbers = ((const Whole *)regression)->labels[input];
+  const char **labels = g_new(const char *, g_hash_table_size(numbers));
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, numbers);
+  for (void *label, *number; g_hash_table_iter_next(&each, &label, &number);)
+    labels[GPOINTER_TO_SIZE(number) - 1] = label;
+  return labels;
+}
+
 bool td_regression_fit(TdRegression *regression, GError **error) {
   return td_surrogate_fit(regression->surrogate, TD_FIT_FULL, error);
 }

@@ -26,18 +26,28 @@ static void layout_clear(Layout *layout) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 
+/* The first panel that has this one's range of y. */
+static size_t y_owner(const TdFigure *figure, size_t index) {
+  const char *label = figure->panels[index].y.label;
+  for (size_t other = 0; figure->shared_y && label && other < index; other++)
+    if (g_strcmp0(figure->panels[other].y.label, label) == 0)
+      return other;
+  return index;
+}
+
 static Frame *make_frames(const Page *page, const TdFigure *figure, size_t columns) {
   size_t count = figure->panel_count;
   g_autofree Range *x = g_new(Range, count);
   g_autofree Range *y = g_new(Range, count);
   for (size_t index = 0; index < count; index++) {
     x[index] = y[index] = EMPTY_RANGE;
-    panel_include(&figure->panels[index], &x[figure->shared_x ? 0 : index], &y[index]);
+    panel_include(&figure->panels[index], &x[figure->shared_x ? 0 : index], &y[y_owner(figure, index)]);
   }
   Frame *frames = g_new(Frame, count);
   for (size_t index = 0; index < count; index++)
     frames[index] = frame_new(page, &figure->panels[index], (Size){figure->panel_width, figure->panel_height},
-                              x[figure->shared_x ? 0 : index], y[index], !figure->shared_x || index + columns >= count);
+                              x[figure->shared_x ? 0 : index], y[y_owner(figure, index)],
+                              !figure->shared_x || index + columns >= count);
   return frames;
 }
 

@@ -7,6 +7,8 @@
 
 /* The format that a file name's extension asks for: .png, .svg or .pdf, in either case. */
 TD_API bool td_picture_format(const char *path, TdPictureFormat *format, GError **error);
+/* The reverse, with the dot. */
+TD_API const char *td_picture_extension(TdPictureFormat format);
 
 typedef struct TdPlot TdPlot;
 

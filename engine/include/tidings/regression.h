@@ -32,6 +32,9 @@ TD_API TdRegression *td_regression_new(TdHost *host, TdTable *data, TdTable *at,
 TD_API void td_regression_free(TdRegression *regression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdRegression, td_regression_free)
 
+/* A categorical input's labels in the order of their numbers, in a new array that does not own them. */
+TD_API const char **td_regression_labels(const TdRegression *regression, size_t input);
+
 /* Call these in order. */
 TD_API bool td_regression_fit(TdRegression *regression, GError **error);
 TD_API bool td_regression_predict(TdRegression *regression, GError **error);

@@ -9,6 +9,7 @@
 #include <tidings/model.h>
 #include <tidings/numerics.h>
 #include <tidings/overrides.h>
+#include <tidings/pictures.h>
 #include <tidings/plot.h>
 #include <tidings/regression.h>
 #include <tidings/results.h>

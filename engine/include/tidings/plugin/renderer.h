@@ -83,6 +83,7 @@ typedef struct {
   double panel_width;  /* In points, with the labels at its sides. */
   double panel_height; /* Of the part that holds the data. */
   bool shared_x;       /* Every panel has the same range of x, which is labelled only under each column. */
+  bool shared_y;       /* Panels whose y axes have the same label have the same range. */
   size_t panel_count;
   const TdPanel *panels;
 } TdFigure;
