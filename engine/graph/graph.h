@@ -46,7 +46,7 @@ typedef struct {
   TdVariableKind kind;
   TdShape shape;       /* The greatest index that is defined, on each axis. */
   bool by_row;         /* Its first axis runs over the rows. */
-  TdArray *array;      /* For data, in sorted order. */
+  TdArray *array;      /* For data, in sorted order, and for constants. */
   GArray *definitions; /* TdDefinition: the statements that have it on their left, in order. */
 } TdVariable;
 
@@ -93,7 +93,9 @@ typedef struct {
   char *checksum; /* Of the model, its constants and the widths of its data. */
   TdCellNamer namer;
   void *namer_user;
-  GPtrArray *kept; /* GBytes that the arrays point into. */
+  GPtrArray *kept;    /* GBytes that the arrays point into. */
+  GPtrArray *covers;  /* For each variable, which statements define which elements. */
+  GArray *row_checks; /* What td_graph_check_rows checks. */
 } TdGraph;
 
 TdGraph *td_graph_new(const TdSetup *setup, GError **error);

@@ -94,3 +94,18 @@ char *td_parser_checksum(const TdParser *parser) {
   }
   return g_strdup(g_checksum_get_string(checksum));
 }
+
+const TdSyntax *td_syntax_find(const TdSyntax *syntax, TdSyntaxTest test, const void *user) {
+  const TdSyntax *found = test(syntax, user) ? syntax : NULL;
+  for (size_t child = 0; !found && child < syntax->count; child++)
+    found = td_syntax_find(syntax->children[child], test, user);
+  return found;
+}
+
+static bool is_name(const TdSyntax *syntax, const void *name) {
+  return syntax->kind == TD_SYNTAX_NAME && g_str_equal(syntax->text, name);
+}
+
+bool td_syntax_mentions(const TdSyntax *syntax, const char *name) {
+  return td_syntax_find(syntax, is_name, name) != NULL;
+}

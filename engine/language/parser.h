@@ -66,3 +66,9 @@ const TdSyntax *td_parse_sole_expression(TdParser *parser, GError **error);
 
 /* A new SHA-256 of the tokens, which comments and spacing do not change. */
 char *td_parser_checksum(const TdParser *parser);
+
+/* Visits a tree's nodes, parents first, until `test` holds for one, and returns that one or NULL. */
+typedef bool (*TdSyntaxTest)(const TdSyntax *syntax, const void *user);
+const TdSyntax *td_syntax_find(const TdSyntax *syntax, TdSyntaxTest test, const void *user);
+/* Whether a name is used anywhere in a tree. */
+bool td_syntax_mentions(const TdSyntax *syntax, const char *name);

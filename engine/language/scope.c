@@ -45,10 +45,17 @@ TdTensor td_scope_keep(TdScope *scope, const char *name, const TdTensor *value) 
   return (TdTensor){.shape = value->shape, .numbers = array->values, .array = array};
 }
 
+void td_scope_lend(TdScope *scope, const char *name, const TdTensor *value) {
+  if (value)
+    g_hash_table_insert(scope->values, (void *)name, (void *)value);
+  else
+    g_hash_table_remove(scope->values, name);
+}
+
 const TdTensor *td_scope_define(TdScope *scope, const char *name, const TdTensor *value) {
   TdTensor *kept = td_terms_new_array(scope->terms, TdTensor, 1);
   *kept = td_scope_keep(scope, name, value);
-  g_hash_table_insert(scope->values, (void *)name, kept);
+  td_scope_lend(scope, name, kept);
   return kept;
 }
 

@@ -56,6 +56,8 @@ TdTensor td_scope_keep(TdScope *scope, const char *name, const TdTensor *value);
 
 /* Gives a name a copy of `value`, which lasts as long as the pool. The name must outlive the scope. */
 const TdTensor *td_scope_define(TdScope *scope, const char *name, const TdTensor *value);
+/* The same without a copy, for a value that changes. NULL takes the name away again. */
+void td_scope_lend(TdScope *scope, const char *name, const TdTensor *value);
 /* What td_scope_define gave a name, or NULL. */
 const TdTensor *td_scope_find(const TdScope *scope, const char *name);
 

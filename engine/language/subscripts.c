@@ -110,17 +110,16 @@ static bool take_fixed(TdScope *scope, const TdTensor *whole, const Layout *layo
   return terms != NULL;
 }
 
-/* place * size + index - 1: one more digit of a place that counts from 0. */
-static TdTerm append_digit(TdTerms *terms, TdTerm place, size_t size, TdTerm index) {
+TdTerm td_place_append(TdTerms *terms, TdTerm place, size_t size, TdTerm index) {
   TdTerm scaled = td_term_binary(terms, TD_OP_MULTIPLY, place, td_term_constant(terms, size));
   return td_term_binary(terms, TD_OP_ADD, scaled, add_number(terms, index, -1));
 }
 
-static TdTerm load_element(TdTerms *terms, const TdArray *array, const Layout *layout, const TdTerm *indices) {
+TdTerm td_array_load(TdTerms *terms, const TdArray *array, const TdShape *shape, const TdTerm *indices) {
   TdTerm column = TD_ZERO;
-  for (size_t axis = 1; axis < layout->shape->rank; axis++)
-    column = append_digit(terms, column, layout->shape->sizes[axis], indices[axis]);
-  return td_term_load(terms, array, indices[0], column);
+  for (size_t axis = 1; axis < shape->rank; axis++)
+    column = td_place_append(terms, column, shape->sizes[axis], indices[axis]);
+  return td_term_load(terms, array, shape->rank ? indices[0] : TD_ONE, column);
 }
 
 static TdTerm choose_element(TdTerms *terms, const TdTerm *whole, const Layout *layout, size_t element,
@@ -128,7 +127,7 @@ static TdTerm choose_element(TdTerms *terms, const TdTerm *whole, const Layout *
   TdTerm selector = TD_ZERO;
   for (size_t axis = 0; axis < layout->shape->rank; axis++)
     if (layout->varies[axis])
-      selector = append_digit(terms, selector, layout->shape->sizes[axis], indices[axis]);
+      selector = td_place_append(terms, selector, layout->shape->sizes[axis], indices[axis]);
   g_autofree TdTerm *options = g_new(TdTerm, layout->options);
   for (size_t option = 0; option < layout->options; option++)
     options[option] = whole[place_of(layout, element, option)];
@@ -148,7 +147,7 @@ static bool take_varying(TdScope *scope, const TdTensor *whole, const Layout *la
   for (size_t element = 0; element < count; element++) {
     TdTerm indices[TD_MOST_RANK] = {0};
     td_subscripts_indices(scope->terms, layout->subscripts, element, indices);
-    terms[element] = array ? load_element(scope->terms, array, layout, indices)
+    terms[element] = array ? td_array_load(scope->terms, array, layout->shape, indices)
                            : choose_element(scope->terms, whole->terms, layout, element, indices);
   }
   return true;

@@ -18,3 +18,9 @@ bool td_subscripts_check(TdScope *scope, const TdSubscripts *subscripts, const T
 /* Takes part of a tensor. An index that varies loads from numbers, and chooses among terms. */
 bool td_tensor_index(TdScope *scope, const TdTensor *whole, const TdSubscripts *subscripts, TdTensor *part,
                      GError **error);
+
+/* place * size + index - 1: a place among elements, counted from 0, with one more axis. */
+TdTerm td_place_append(TdTerms *terms, TdTerm place, size_t size, TdTerm index);
+
+/* Loads an element, by all its indices, from an array that holds a tensor of this shape. */
+TdTerm td_array_load(TdTerms *terms, const TdArray *array, const TdShape *shape, const TdTerm *indices);
