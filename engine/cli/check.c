@@ -1,4 +1,5 @@
 #include "cli/problem.h"
+#include "cli/study.h"
 
 #include <stdio.h>
 
@@ -19,10 +20,27 @@ static bool check_model(Problem *problem, Cli *cli, GError **error) {
   return true;
 }
 
+static bool check_study(Cli *cli, const char *database, GError **error) {
+  if (cli->count > 1)
+    return td_fail(error, TD_ERROR_USAGE, "a study takes no data file");
+  g_autoptr(TdStudy) study = cli_open_study(cli, database, error);
+  if (!study || !td_study_check(study, error))
+    return false;
+  g_autofree char *description = td_study_describe(study);
+  size_t count = td_study_trial_count(study);
+  printf("%s: no faults found. It has %zu trial%s.\n%s", cli->arguments[0], count, plural(count), description);
+  return true;
+}
+
 static bool run(Cli *cli, GError **error) {
   g_auto(Problem) problem = {0};
-  const GOptionEntry options[] = {PROBLEM_OPTIONS(problem), SHOW_OPTIONS(problem), G_OPTION_ENTRY_NULL};
-  return cli_parse(cli, options, 1, 2, error) && check_model(&problem, cli, error);
+  g_autofree char *database = NULL;
+  const GOptionEntry options[] = {PROBLEM_OPTIONS(problem), SHOW_OPTIONS(problem), OPTION_DATABASE(&database),
+                                  G_OPTION_ENTRY_NULL};
+  if (!cli_parse(cli, options, 1, 2, error))
+    return false;
+  return g_str_has_suffix(cli->arguments[0], ".study") ? check_study(cli, database, error)
+                                                       : check_model(&problem, cli, error);
 }
 
 const Command check_command = {"check", "FILE [DATA]", "Check a model or a study, and say how it would be solved",

@@ -4,5 +4,11 @@
 // clang-format off
 #define COMMANDS(COMMAND) \
   COMMAND(regress) \
+  COMMAND(optimize) \
+  COMMAND(ask) \
+  COMMAND(tell) \
+  COMMAND(trials) \
+  COMMAND(best) \
+  COMMAND(serve) \
   /* end */
 // clang-format on

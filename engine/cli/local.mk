@@ -2,3 +2,5 @@ tidings_SOURCES += engine/cli/main.c
 tidings_SOURCES += engine/cli/cli.c engine/cli/cli.h engine/cli/commands.h
 tidings_SOURCES += engine/cli/names.c engine/cli/names.h
 tidings_SOURCES += engine/cli/regress.c
+tidings_SOURCES += engine/cli/study.c engine/cli/study.h engine/cli/optimize.c engine/cli/serve.c
+tidings_SOURCES += engine/cli/ask.c engine/cli/tell.c engine/cli/trials.c engine/cli/best.c

@@ -77,6 +77,10 @@ typedef struct {
 
 TD_API const TdSpace *td_study_space(const TdStudy *study);
 
+/* Finds the faults that would otherwise wait for the first ask: options that the surrogate refuses, and requirements
+ * that no point meets. */
+TD_API bool td_study_check(TdStudy *study, GError **error);
+
 /* Some lines that say what the study is and how it would be searched. */
 TD_API char *td_study_describe(const TdStudy *study);
 

@@ -14,6 +14,7 @@
 #include <tidings/regression.h>
 #include <tidings/results.h>
 #include <tidings/study.h>
+#include <tidings/study_io.h>
 #include <tidings/surrogate.h>
 #include <tidings/table.h>
 #include <tidings/text.h>
