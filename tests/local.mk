@@ -28,3 +28,14 @@ tests_run_SOURCES += tests/math/minimize_test.c
 tests_run_SOURCES += tests/math/normal_test.c
 tests_run_SOURCES += tests/math/parallel_test.c
 tests_run_SOURCES += tests/math/random_test.c
+
+tests_run_SOURCES += tests/language/lower_test.c
+tests_run_SOURCES += tests/graph/graph_test.c tests/graph/listing.c tests/graph/listing.h
+check_LTLIBRARIES += tests/language/externs.la
+tests_language_externs_la_SOURCES = tests/language/externs.c
+tests_language_externs_la_LDFLAGS = $(PLUGIN_FLAGS) -rpath $(abs_builddir)
+tests_language_externs_la_LIBADD = -lm
+EXTRA_PROGRAMS += tests/fuzz/model
+tests_fuzz_model_SOURCES = tests/fuzz/model_fuzz.c tests/graph/listing.c
+tests_fuzz_model_LDADD = libengine.la
+tests_fuzz_model_LDFLAGS = $(FUZZ_FLAGS)

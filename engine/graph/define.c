@@ -108,12 +108,15 @@ static bool follows_rows(const TdSyntax *syntax, const void *model) {
 static bool grow(Target *target) {
   const TdBuilder *builder = target->builder;
   const TdSyntax *left = target->statement->target;
+  bool has_elements = target->progress->defined > 0;
   target->variable->shape.rank = target->subscripts.count;
   target->progress->shaped = true;
   for (guint open = 0; left->count && open < builder->row_indices->len; open++)
     target->progress->along_rows |= td_syntax_mentions(left->children[1], builder->row_indices->pdata[open]);
   if (!left->count && target->subscripts.count)
     target->progress->along_rows |= td_syntax_find(target->statement->value, follows_rows, builder->model) != NULL;
+  if (builder->rehearsing && has_elements)
+    return true;
   for (size_t axis = 0; axis < target->subscripts.count; axis++)
     if (!grow_axis(target, axis))
       return false;

@@ -132,7 +132,10 @@ static bool line_is_drawn(TdBuilder *builder, const TdReference *reference, cons
   const TdRun *run = find(builder, reference, &point);
   if (run) {
     *last = MIN(*last, td_line_last_in(line, run, first));
-    return td_run_precedes(run, &point, user, first);
+    bool precedes = td_run_precedes(run, &point, user, first);
+    if (!precedes && line->axis < 0)
+      *last = CLAMP(td_run_index(run, &point) - 1, first, *last);
+    return precedes;
   }
   while (line->axis >= 0) {
     TdRun gap = {.first = point, .last = td_line_point(line, *last).at[line->axis], .axis = line->axis, .rolled = true};
@@ -144,13 +147,23 @@ static bool line_is_drawn(TdBuilder *builder, const TdReference *reference, cons
   return false;
 }
 
+/* Computed indices are tried in stretches that double, so that the cost follows the stretch that is found. */
 static bool is_drawn(TdBuilder *builder, const TdReference *reference, const TdOrigin *user, gint64 first,
                      gint64 *last) {
   TdLine line;
   if (td_reference_line(builder->terms, reference, &line))
     return line_is_drawn(builder, reference, &line, user, first, last);
-  return !builder->graph->live && !(td_reference_uses(builder->terms, reference) & TD_USES_ELEMENT) &&
-         td_reference_check(builder->graph, builder->scope, reference, user, first, *last, NULL);
+  if (builder->graph->live || (td_reference_uses(builder->terms, reference) & TD_USES_ELEMENT))
+    return false;
+  gint64 next = first;
+  while (next <= *last) {
+    gint64 end = MIN(2 * next - first, *last);
+    if (!td_reference_check(builder->graph, builder->scope, reference, user, next, end, NULL))
+      break;
+    next = end + 1;
+  }
+  *last = MAX(next - 1, first);
+  return next > first;
 }
 
 bool td_build_replacement(TdBuilder *builder, const TdReference *reference, const TdOrigin *user, gint64 first,

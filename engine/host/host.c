@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include "host/paths.h"
+#include <dlfcn.h>
 #include <gmodule.h>
 
 /* Room for the largest descriptor. Each is copied into this much zeroed memory, so newer members read as zero. */
@@ -123,11 +124,23 @@ bool td_host_link(TdHost *host, const char *library, GError **error) {
   return true;
 }
 
+/* A look-up also searches what a library depends on. Those are not offered, or any model could call `system`. */
+static bool is_own_symbol(GModule *library, void *symbol) {
+  Dl_info place;
+  GModule *owner = dladdr(symbol, &place) ? g_module_open(place.dli_fname, G_MODULE_BIND_MASK) : NULL;
+  if (owner)
+    g_module_close(owner);
+  return owner == library;
+}
+
 void *td_host_symbol(TdHost *host, const char *name) {
-  void *symbol = NULL;
-  for (guint index = 0; index < host->libraries->len && !symbol; index++)
-    g_module_symbol(host->libraries->pdata[index], name, &symbol);
-  return symbol;
+  for (guint index = 0; index < host->libraries->len; index++) {
+    void *symbol = NULL;
+    if (g_module_symbol(host->libraries->pdata[index], name, &symbol) &&
+        is_own_symbol(host->libraries->pdata[index], symbol))
+      return symbol;
+  }
+  return NULL;
 }
 
 static const TdDescriptor *find_loaded(const TdHost *host, TdKind kind, const char *name) {
