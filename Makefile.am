@@ -62,6 +62,7 @@ include engine/inference/local.mk
 include engine/stream/local.mk
 include engine/study/local.mk
 include engine/picture/local.mk
+include engine/experiment/local.mk
 include engine/cli/local.mk
 include nodes/local.mk
 include models/local.mk

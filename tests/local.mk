@@ -39,3 +39,5 @@ EXTRA_PROGRAMS += tests/fuzz/model
 tests_fuzz_model_SOURCES = tests/fuzz/model_fuzz.c tests/graph/listing.c
 tests_fuzz_model_LDADD = libengine.la
 tests_fuzz_model_LDFLAGS = $(FUZZ_FLAGS)
+tests_run_SOURCES += tests/picture/figure.h tests/picture/study_test.c tests/picture/regression_test.c
+tests_run_SOURCES += tests/experiment/experiment_test.c

@@ -11,11 +11,14 @@ static size_t count_pending(const TdStudy *study) {
 
 static bool run(Cli *cli, GError **error) {
   g_autofree char *database = NULL;
+  g_autofree char *plot = NULL;
   int count = 1;
-  const GOptionEntry options[] = {{"count", 0, 0, G_OPTION_ARG_INT, &count, "How many trials (default: 1)", "N"},
-                                  OPTION_DATABASE(&database),
-                                  G_OPTION_ENTRY_NULL};
-  if (!cli_parse(cli, options, 1, 1, error))
+  const GOptionEntry options[] = {
+      {"count", 0, 0, G_OPTION_ARG_INT, &count, "How many trials (default: 1)", "N"},
+      OPTION_TEXT("plot", &plot, "FILE", "Also draw why the first was chosen, as PNG, SVG or PDF"),
+      OPTION_DATABASE(&database),
+      G_OPTION_ENTRY_NULL};
+  if (!cli_parse(cli, options, 1, 1, error) || !cli_check_picture(plot, error))
     return false;
   if (count < 1 || count > TD_MOST_BATCH)
     return td_fail(error, TD_ERROR_USAGE, "--count must be from 1 to %d", TD_MOST_BATCH);
@@ -31,7 +34,8 @@ static bool run(Cli *cli, GError **error) {
             plural(earlier), cli->arguments[0], earlier == 1 ? "it" : "them");
   if (made < (size_t)count)
     fputs("The space is exhausted: every allowed point has been tried, or is pending.\n", stderr);
-  return cli_print_trials(cli, study, td_study_write_batch, made, trials, error);
+  return cli_print_trials(cli, study, td_study_write_batch, made, trials, error) &&
+         (!plot || made == 0 || cli_save_plot(cli, td_plot_step(study, trials[0]->point, error), plot, error));
 }
 
 const Command ask_command = {"ask", "STUDY", "Suggest the next trials, as a sheet to fill in",

@@ -9,6 +9,8 @@
   COMMAND(tell) \
   COMMAND(trials) \
   COMMAND(best) \
+  COMMAND(report) \
   COMMAND(serve) \
+  COMMAND(compare) \
   /* end */
 // clang-format on

@@ -4,3 +4,5 @@ tidings_SOURCES += engine/cli/names.c engine/cli/names.h
 tidings_SOURCES += engine/cli/regress.c
 tidings_SOURCES += engine/cli/study.c engine/cli/study.h engine/cli/optimize.c engine/cli/serve.c
 tidings_SOURCES += engine/cli/ask.c engine/cli/tell.c engine/cli/trials.c engine/cli/best.c
+tidings_SOURCES += engine/cli/report.c
+tidings_SOURCES += engine/cli/compare.c

@@ -98,10 +98,14 @@ TdAxis td_input_axis(const TdInput *input) {
                                                              : TD_SCALE_LINEAR};
 }
 
-void td_input_scatter(const TdInput *input, size_t count, double *values) {
+double td_scatter_offset(size_t index) {
   const double golden = (sqrt(5) - 1) / 2;
+  return (index % 2 ? 1 : -1) * (0.1 + 0.2 * fmod(golden * (double)index, 1));
+}
+
+void td_input_scatter(const TdInput *input, size_t count, double *values) {
   for (size_t index = 0; input->kind == TD_INPUT_CATEGORY && index < count; index++)
-    values[index] += (index % 2 ? 1 : -1) * (0.1 + 0.2 * fmod(golden * (double)index, 1));
+    values[index] += td_scatter_offset(index);
 }
 
 static double value_at(const TdInput *input, double share) {

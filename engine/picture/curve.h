@@ -45,7 +45,9 @@ TdPlot *td_plot_new_pairs(size_t pairs);
 
 TdAxis td_input_axis(const TdInput *input);
 
-/* Spreads the values of a category out beside its tick, so that dots hide neither each other nor a whisker. */
+/* How far to put a dot beside a category's tick, so that dots hide neither each other nor a whisker. */
+double td_scatter_offset(size_t index);
+/* Adds that to the values, if the input is a category. */
 void td_input_scatter(const TdInput *input, size_t count, double *values);
 
 #define TD_MOST_GRID 600

@@ -116,3 +116,10 @@ bool td_study_cross_validate(TdStudy *study, const TdStudyPrediction *prediction
   }
   return true;
 }
+
+bool td_study_score(TdStudy *study, size_t count, const double *points, double *scores, GError **error) {
+  TdSearch *search = td_search_new(study->ledger);
+  bool scored = td_search_recall(search, study->memory, error) && td_search_score(search, count, points, scores, error);
+  td_search_free(search);
+  return scored;
+}

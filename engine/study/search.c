@@ -223,6 +223,33 @@ static bool propose(TdSearch *search, double *point, bool *found, GError **error
   return *found || propose_globally(search, &outlook, &rows, merits, &random, point, found, error);
 }
 
+bool td_search_score(TdSearch *search, size_t count, const double *points, double *scores, GError **error) {
+  TdForecast *forecast = search->outputs.forecast;
+  TdOutlook outlook = {.forecast = forecast, .acquisition = search->acquisition, .region = &search->whole};
+  TdBeliefKind needs = td_acquisition_needs(search->acquisition);
+  g_auto(TdRows) rows = td_rows_of_done(search->ledger, !td_surrogate_type(forecast->surrogate)->coupled);
+  g_autofree size_t *candidates = search->plan->candidates ? g_new(size_t, count) : NULL;
+  for (size_t index = 0; index < count; index++) {
+    scores[index] = NAN;
+    if (candidates)
+      candidates[index] = td_plan_find_candidate(search->plan, points + index * search->plan->space.input_count);
+  }
+  if (needs == TD_BELIEF_NONE || needs == TD_BELIEF_DRAW || !can_model(search, &rows))
+    return true;
+  if (!td_learner_learn(&search->outputs, &rows, error) || !learn_success(search, &outlook, error))
+    return false;
+  g_autofree double *merits = td_merits(forecast, &rows, error);
+  if (!merits)
+    return false;
+  td_outlook_rank(&outlook, rows.count, merits);
+  g_autoptr(TdScorer) scorer = td_scorer_new(&outlook);
+  td_scorer_score(scorer, count, points, candidates, scores);
+  if (!scorer->error)
+    return true;
+  g_propagate_error(error, g_steal_pointer(&scorer->error));
+  return false;
+}
+
 bool td_search_propose(TdSearch *search, double *point, bool *found, GError **error) {
   const TdSpace *space = &search->plan->space;
   if (!propose(search, point, found, error))

@@ -15,5 +15,8 @@ char *td_search_remember(TdSearch *search);
 /* `*found` is false if the space is exhausted. */
 bool td_search_propose(TdSearch *search, double *point, bool *found, GError **error);
 
+/* The acquisition over the whole space, given the trials that are done. NaN while there is nothing to model. */
+bool td_search_score(TdSearch *search, size_t count, const double *points, double *scores, GError **error);
+
 /* Whether steps that refine a peak alternate with those over the whole space. */
 bool td_plan_refines(const TdPlan *plan);

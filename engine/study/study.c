@@ -35,6 +35,11 @@ void td_study_free(TdStudy *study) {
   g_free(study);
 }
 
+bool td_study_set_method(TdStudy *study, const GArray *statements, GError **error) {
+  forget_method(study);
+  return td_plan_read_method(study->plan, statements, error);
+}
+
 bool td_study_configure(TdStudy *study, const char *statements, GError **error) {
   g_autoptr(TdParser) parser = td_parser_new(td_source_new("settings", statements, -1, error), error);
   g_autoptr(GArray) parsed = parser ? td_parse_study(parser, NULL, error) : NULL;
@@ -46,8 +51,7 @@ bool td_study_configure(TdStudy *study, const char *statements, GError **error) 
       return td_fail_at(error, statement->word->span,
                         "only 'surrogate', 'acquisition', 'initial' and 'seed' can be set");
   }
-  forget_method(study);
-  return td_plan_read_method(study->plan, parsed, error);
+  return td_study_set_method(study, parsed, error);
 }
 
 static char *default_database(const char *study) {

@@ -19,6 +19,9 @@ struct TdStudy {
 /* Takes the plan. NULL gives NULL. */
 TdStudy *td_study_new(TdPlan *plan);
 
+/* As td_study_configure, for statements that are already parsed. */
+bool td_study_set_method(TdStudy *study, const GArray *statements, GError **error);
+
 /* A change is all or nothing: begin it, change the ledger, and finish with whether that went well. The result of
  * finishing is whether the change is stored. */
 bool td_study_begin(TdStudy *study, GError **error);

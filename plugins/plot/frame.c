@@ -48,7 +48,7 @@ static bool crowded(const Page *page, Scale scale, double length, const GArray *
   double taken = -INFINITY;
   for (guint index = 0; index < ticks->len; index++) {
     const Tick *tick = &g_array_index(ticks, Tick, index);
-    double half = text_size(page, tick_text(tick)).width / 2 + GAP;
+    double half = text_size(page, tick_text(tick)).width / 2 + 1.5 * GAP;
     if (tick->label && scale_place(&scale, tick->value) - half < taken)
       return true;
     taken = tick->label ? scale_place(&scale, tick->value) + half : taken;
@@ -114,9 +114,15 @@ Frame frame_new(const Page *page, const TdPanel *panel, Size room, Range x, Rang
     frame.key_ticks = scale_ticks(&colours, 7);
     frame.margins.right = KEY_GAP + KEY_WIDTH + TICK_LENGTH + GAP + largest_label(page, frame.key_ticks).width;
   }
-  double length = fmax(room.width - frame.margins.left - frame.margins.right, room.width / 3);
-  choose_x_ticks(page, &frame, length);
-  allow_overhang(page, &frame, length);
+  /* Labels that overhang shorten the axis, which may crowd them, so the choice is made twice. */
+  const Box least = frame.margins;
+  for (int pass = 0; pass < 2; pass++) {
+    double length = fmax(room.width - frame.margins.left - frame.margins.right, room.width / 3);
+    g_clear_pointer(&frame.x_ticks, g_array_unref);
+    frame.margins = least;
+    choose_x_ticks(page, &frame, length);
+    allow_overhang(page, &frame, length);
+  }
   if (x_labelled)
     frame.margins.bottom = x_ticks_height(page, &frame) + line_height(page, panel->x.label, TEXT_LABEL);
   return frame;
@@ -192,7 +198,7 @@ void frame_draw(const Page *page, const Frame *frame) {
   if (frame->heat_map)
     draw_key(page, frame);
   text_draw(page, (Text){panel->title, TEXT_HEADING, width + frame->margins.right},
-            (Anchor){box->left, box->top - GAP, 0, 1, 0});
+            (Anchor){box->left, box->top - GAP - 1, 0, 1, 0});
   text_draw(page, (Text){panel->y.label, TEXT_LABEL, height},
             (Anchor){box->left - frame->margins.left, box->top + height / 2, 0.5, 0, G_PI / 2});
   if (frame->x_labelled)

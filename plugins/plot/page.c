@@ -55,11 +55,11 @@ void page_set_colour(const Page *page, guint32 colour, double opacity) {
 }
 
 static PangoLayout *lay_out(const Page *page, Text text) {
-  static const double sizes[] = {[TEXT_TICK] = 8, [TEXT_LABEL] = 9, [TEXT_HEADING] = 9, [TEXT_TITLE] = 10.5};
+  static const double sizes[] = {[TEXT_TICK] = 8, [TEXT_LABEL] = 9, [TEXT_HEADING] = 9};
   PangoFontDescription *font = pango_font_description_new();
   pango_font_description_set_family_static(font, FONT_FAMILIES);
   pango_font_description_set_absolute_size(font, sizes[text.style] * PANGO_SCALE);
-  pango_font_description_set_weight(font, text.style >= TEXT_HEADING ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL);
+  pango_font_description_set_weight(font, text.style == TEXT_HEADING ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL);
   PangoLayout *layout = pango_layout_new(page->fonts);
   pango_layout_set_font_description(layout, font);
   pango_font_description_free(font);

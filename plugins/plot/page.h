@@ -31,7 +31,7 @@ guint32 colour_ramp(double share);
 guint32 colour_blend(guint32 from, guint32 to, double share);
 void page_set_colour(const Page *page, guint32 colour, double opacity);
 
-typedef enum { TEXT_TICK, TEXT_LABEL, TEXT_HEADING, TEXT_TITLE } TextStyle;
+typedef enum { TEXT_TICK, TEXT_LABEL, TEXT_HEADING } TextStyle;
 
 typedef struct {
   const char *text;

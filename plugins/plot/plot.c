@@ -91,7 +91,7 @@ static double place_frames(Layout *layout, double top) {
 }
 
 static Text title_of(const Layout *layout) {
-  return (Text){layout->figure->title, TEXT_TITLE, layout->legend.right - layout->legend.left};
+  return (Text){layout->figure->title, TEXT_LABEL, layout->legend.right - layout->legend.left};
 }
 
 static Layout layout_new(const Page *page, const TdFigure *figure) {

@@ -42,4 +42,4 @@ TD_API TdPlot *td_plot_validation(TdStudy *study, GError **error);
 TD_API TdPlot *td_plot_step(TdStudy *study, const double *point, GError **error);
 
 /* A page of HTML that needs no other file, as a new string. */
-TD_API char *td_study_report(TdStudy *study, TdHost *host, const char *title, GError **error);
+TD_API char *td_study_report(TdStudy *study, const char *title, GError **error);

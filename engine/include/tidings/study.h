@@ -154,6 +154,10 @@ typedef struct {
 TD_API bool td_study_predict(TdStudy *study, size_t count, const double *points, const TdStudyPrediction *prediction,
                              GError **error);
 
+/* The acquisition at `count` points, given the trials that are done: higher is better, and -∞ is not allowed.
+ * NaN during the first trials, and for an acquisition that draws at random. */
+TD_API bool td_study_score(TdStudy *study, size_t count, const double *points, double *scores, GError **error);
+
 /* Predicts each trial, in order of number, from other trials only: by cross-validation over at most ten folds.
  * Rows are NaN for trials that are not done. */
 TD_API bool td_study_cross_validate(TdStudy *study, const TdStudyPrediction *prediction, GError **error);

@@ -3,6 +3,7 @@
 
 #include <tidings/dataset.h>
 #include <tidings/error.h>
+#include <tidings/experiment.h>
 #include <tidings/host.h>
 #include <tidings/inference.h>
 #include <tidings/live.h>
