@@ -39,3 +39,12 @@ pkglib_LTLIBRARIES += plugins/gp.la
 plugins_gp_la_SOURCES = plugins/gp/plugin.c
 plugins_gp_la_LDFLAGS = $(PLUGIN_FLAGS)
 plugins_gp_la_LIBADD = plugins/gp/libgp.la plugins/dense/libdense.la $(PLUGIN_LIBS)
+
+noinst_LTLIBRARIES += plugins/dense_lmc/liblmc.la
+plugins_dense_lmc_liblmc_la_SOURCES = plugins/dense_lmc/lmc.c plugins/dense_lmc/lmc.h plugins/dense_lmc/system.c
+plugins_dense_lmc_liblmc_la_SOURCES += plugins/dense_lmc/likelihood.c plugins/dense_lmc/likelihood.h plugins/dense_lmc/rows.h
+plugins_dense_lmc_liblmc_la_SOURCES += plugins/dense_lmc/fit.c plugins/dense_lmc/predict.c plugins/dense_lmc/projection.c
+pkglib_LTLIBRARIES += plugins/dense_lmc.la
+plugins_dense_lmc_la_SOURCES = plugins/dense_lmc/plugin.c
+plugins_dense_lmc_la_LDFLAGS = $(PLUGIN_FLAGS)
+plugins_dense_lmc_la_LIBADD = plugins/dense_lmc/liblmc.la plugins/dense/libdense.la $(PLUGIN_LIBS)

@@ -1,7 +1,9 @@
 # One program holds every test. It exports the engine, so that the plugins it loads call its copy.
 check_PROGRAMS += tests/run
 tests_run_SOURCES = tests/support/main.c tests/support/test.c tests/support/test.h
-tests_run_LDADD = libengine.la $(CUNIT_LIBS)
+# Plugins' archives come before the engine that they call.
+tests_run_LDADD = plugins/gp/libgp.la plugins/dense_lmc/liblmc.la plugins/dense/libdense.la
+tests_run_LDADD += libengine.la $(CUNIT_LIBS)
 tests_run_LDFLAGS = -export-dynamic -no-install
 
 # `make check ONLY=prefix` runs the tests whose suite/name starts so.
@@ -41,3 +43,6 @@ tests_fuzz_model_LDADD = libengine.la
 tests_fuzz_model_LDFLAGS = $(FUZZ_FLAGS)
 tests_run_SOURCES += tests/picture/figure.h tests/picture/study_test.c tests/picture/regression_test.c
 tests_run_SOURCES += tests/experiment/experiment_test.c
+tests_run_SOURCES += tests/plugins/surrogates.c tests/plugins/surrogates.h tests/plugins/conformance_test.c
+tests_run_SOURCES += tests/plugins/gp_test.c tests/plugins/dense_lmc_test.c tests/plugins/acquisitions_test.c
+tests_run_SOURCES += tests/study/spec_test.c tests/cli/regress_test.c

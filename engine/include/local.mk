@@ -39,3 +39,4 @@ pkginclude_HEADERS += engine/include/tidings/regression.h
 pkginclude_HEADERS += engine/include/tidings/pictures.h
 pkginclude_HEADERS += engine/include/tidings/study_io.h
 pkginclude_HEADERS += engine/include/tidings/experiment.h
+pkginclude_HEADERS += engine/include/tidings/components.h

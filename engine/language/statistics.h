@@ -2,6 +2,7 @@
 #pragma once
 
 #include "language/scope.h"
+#include <tidings/components.h>
 
 /* Each is 0 for a column with no cells, except the spread. */
 typedef enum {
@@ -23,9 +24,5 @@ bool td_tensor_extreme(TdScope *scope, TdStatistic statistic, const TdTensor *le
 /* The same statistic of plain rows of numbers. `results` has one for each column. */
 void td_column_statistic(TdStatistic statistic, const double *data, size_t rows, size_t columns, double *results);
 
-/* The first `count` principal loadings of the standardised columns, in the data's units, as columns × count: their
- * product with their transpose approaches the covariance. Where the data have fewer directions, the rest are small
- * but never 0. `square` is columns × columns of zeros, to work in. */
-void td_components(const double *data, size_t rows, size_t columns, size_t count, double *square, double *loadings);
-/* At most how many multiplications that takes. */
+/* At most how many multiplications td_components takes. */
 double td_components_work(size_t rows, size_t columns, size_t count);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#define MOST_STARTS 1000
 #define FIRST_JITTER 1e-10
 /* A squared pivot below this is mostly rounding error. */
 #define LEAST_PIVOT 1e-13
@@ -45,6 +46,30 @@ double dense_given(const TdSetting *setting, size_t row, size_t column) {
     return NAN;
   const TdShape *shape = &setting->shape;
   return setting->values[shape->rank == 2 ? row * shape->sizes[1] + column : shape->rank ? column : 0];
+}
+
+bool dense_check_starts(const TdSetting *starts, TdFault *fault) {
+  return !starts->values || (starts->values[0] >= 1 && starts->values[0] <= MOST_STARTS) ||
+         td_fault(fault, "'starts' must be from 1 to %d", MOST_STARTS);
+}
+
+size_t dense_common_sites(const TdSites *left, const TdSites *right, size_t dimensions) {
+  size_t common = MIN(left->count, right->count);
+  for (size_t dimension = 0; dimension < dimensions; dimension++)
+    for (size_t site = 0; site < common; site++)
+      if (left->values[dimension * left->stride + site] != right->values[dimension * right->stride + site])
+        common = site;
+  return common;
+}
+
+bool dense_move_to_site(const TdSites *sites, size_t site, size_t dimensions, double *point) {
+  bool moved = site == 0;
+  for (size_t dimension = 0; dimension < dimensions; dimension++) {
+    const double *coordinate = sites->values + dimension * sites->stride + site;
+    point[dimension] = *coordinate;
+    moved = moved || coordinate[-1] != *coordinate;
+  }
+  return moved;
 }
 
 /* Sums are taken about the first value, so that equal values have no spread and a large offset costs no digits. */
@@ -117,4 +142,29 @@ unsigned dense_threads(const TdSurrogateTask *task, size_t size, double repeats,
   if (repeats * square * ((double)size + 300) < LEAST_PARALLEL_WORK)
     return 1;
   return (unsigned)CLAMP(DENSE_MOST_BYTES / (matrices * square * sizeof(double)), 1, task->threads);
+}
+
+/* Typical distances grow as the root of the number of inputs, and so do the lengths (Hvarfner and others, 2024). */
+DensePrior dense_length_prior(const TdSurrogateTask *task, size_t input) {
+  double typical = (task->inputs[input].categories ? 0.7 : 0.25) * sqrt((double)task->input_count);
+  return (DensePrior){td_portable_log(typical), 1.2};
+}
+
+DensePrior dense_noise_prior(void) {
+  return (DensePrior){-2 * M_LN10, 3};
+}
+
+double dense_penalty(DensePrior prior, double x, double *slope) {
+  double z = (x - prior.centre) / prior.sd;
+  if (slope)
+    *slope += z / prior.sd;
+  return 0.5 * z * z;
+}
+
+TdMinimization dense_search(const TdSurrogateTask *task, size_t size, double count) {
+  return (TdMinimization){.size = size,
+                          .gradient_tolerance = (task->priors ? 5e-2 : 1e-4) / count,
+                          .value_tolerance = (task->priors ? 3e-3 : 1e-6) / count,
+                          .most_evaluations = (task->priors ? 50 : 500) + 2 * size,
+                          .rough = true};
 }

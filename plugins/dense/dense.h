@@ -10,6 +10,11 @@
 /* The largest side of a kernel matrix, and the most memory for a surrogate's factors or for the workspaces of a fit. */
 #define DENSE_MOST_SIZE 10000
 #define DENSE_MOST_BYTES 4e9
+#define DENSE_ALTERNATIVE "use the surrogate chain, whose cost is linear in the rows, or fewer rows"
+
+/* The bounds of a learned length, over its input's width. */
+#define DENSE_LEAST_LENGTH 0.01
+#define DENSE_MOST_LENGTH 100
 
 /* The words are in the order of TdRadialKind. */
 #define DENSE_KERNEL_OPTION(default_word)                                                                              \
@@ -33,6 +38,14 @@ bool dense_check_inputs(const TdSurrogateTask *task, TdFault *fault);
 bool dense_check_shape(const TdSetting *setting, size_t rows, size_t columns, const char *layout, TdFault *fault);
 /* An element of such a setting, or NaN if it has no numbers. */
 double dense_given(const TdSetting *setting, size_t row, size_t column);
+
+bool dense_check_starts(const TdSetting *starts, TdFault *fault);
+
+/* How many leading sites are the same in both. */
+size_t dense_common_sites(const TdSites *left, const TdSites *right, size_t dimensions);
+
+/* Writes a site's coordinates, and returns whether it is the first or differs from the one before. */
+bool dense_move_to_site(const TdSites *sites, size_t site, size_t dimensions, double *point);
 
 /* The centre and the spread that standardise an output. */
 typedef struct {
@@ -67,3 +80,18 @@ bool dense_check_draw_size(size_t size, TdFault *fault);
 
 /* The threads worth using to factor matrices of this size `repeats` times, if each thread holds `matrices` of them. */
 unsigned dense_threads(const TdSurrogateTask *task, size_t size, double repeats, double matrices);
+
+/* A search's prior on a coordinate of the fit: a normal distribution. */
+typedef struct {
+  double centre, sd;
+} DensePrior;
+
+/* On the log of a length over its input's width, and on the log of the noise's share of the variance. */
+DensePrior dense_length_prior(const TdSurrogateTask *task, size_t input);
+DensePrior dense_noise_prior(void);
+/* Minus the log density at x, but for a constant. Adds its derivative to `slope`, unless that is NULL. */
+double dense_penalty(DensePrior prior, double x, double *slope);
+
+/* The size and tolerances for minimising minus a log likelihood, divided by the `count` of observations.
+ * A search refits often, and is content with less. */
+TdMinimization dense_search(const TdSurrogateTask *task, size_t size, double count);

@@ -52,7 +52,7 @@ static void random_start(const GpProblem *problem, size_t start, double *x) {
   const TdSurrogateTask *task = problem->gp->task;
   TdRandom random = td_random_stream(task->seed, start + (task->priors ? problem->output->sites.count << 32 : 0), "gp");
   for (size_t axis = 0; axis <= task->input_count; axis++) {
-    GpPrior prior = gp_prior(problem->gp, axis);
+    DensePrior prior = gp_prior(problem->gp, axis);
     double uniform = td_random_uniform(&random);
     x[axis] = task->priors ? prior.centre + prior.sd * td_normal_quantile(uniform)
                            : problem->lower[axis] + uniform * (problem->upper[axis] - problem->lower[axis]);
@@ -90,15 +90,11 @@ static void run_job(size_t index, unsigned worker, void *user) {
     first_start(problem, x);
   gp_workspace_use(workspace, problem);
   double count = (double)problem->output->sites.count;
-  TdMinimization search = {.size = task->input_count + 1,
-                           .evaluate = gp_objective,
-                           .user = workspace,
-                           .lower = problem->lower,
-                           .upper = problem->upper,
-                           .gradient_tolerance = (task->priors ? 5e-2 : 1e-4) / count,
-                           .value_tolerance = (task->priors ? 3e-3 : 1e-6) / count,
-                           .most_evaluations = task->priors ? 60 : 500,
-                           .rough = true};
+  TdMinimization search = dense_search(task, task->input_count + 1, count);
+  search.evaluate = gp_objective;
+  search.user = workspace;
+  search.lower = problem->lower;
+  search.upper = problem->upper;
   if (has_free_axis(problem))
     td_minimize(&search, x);
   job->value = count * gp_objective(x, NULL, workspace);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define MOST_STARTS 1000
-
 static const TdOption options[] = {
     [GP_KERNEL] = DENSE_KERNEL_OPTION("matern52"),
     [GP_NOISE] = {"noise", TD_OPTION_NONNEGATIVE, 1, "auto|none|learned", "auto",
@@ -20,12 +18,10 @@ static const TdOption options[] = {
     {0}};
 
 static bool check_settings(const TdSurrogateTask *task, const TdSetting *settings, TdFault *fault) {
-  const double *starts = settings[GP_STARTS].values;
-  if (starts && (*starts < 1 || *starts > MOST_STARTS))
-    return td_fault(fault, "'starts' must be from 1 to %d", MOST_STARTS);
   if (settings[GP_LEAST_NOISE].values[0] >= 1)
     return td_fault(fault, "'least_noise' is a fraction of the output's variance, and must be under 1");
-  return dense_check_shape(&settings[GP_LENGTH], task->output_count, task->input_count,
+  return dense_check_starts(&settings[GP_STARTS], fault) &&
+         dense_check_shape(&settings[GP_LENGTH], task->output_count, task->input_count,
                            settings[GP_LENGTH].shape.rank == 2 ? "outputs × inputs" : "one for each input", fault) &&
          dense_check_shape(&settings[GP_VARIANCE], 1, task->output_count, "one for each output", fault) &&
          dense_check_shape(&settings[GP_NOISE], 1, task->output_count, "one for each output", fault) &&

@@ -2,18 +2,14 @@
 
 #include <math.h>
 
-static const GpRange length_range = {0.01, 100};
+static const GpRange length_range = {DENSE_LEAST_LENGTH, DENSE_MOST_LENGTH};
 static const GpRange signal_range = {1e-3, 1e3};
 
 /* In a search, the signal variance has the prior that this many standardised observations would give. */
 #define PRIOR_OBSERVATIONS 1
 
-/* Typical distances grow as the root of the number of inputs, and so do the lengths (Hvarfner and others, 2024). */
-GpPrior gp_prior(const Gp *gp, size_t axis) {
-  size_t inputs = gp->task->input_count;
-  if (axis == inputs)
-    return (GpPrior){td_portable_log(1e-2), 3};
-  return (GpPrior){td_portable_log((gp->labels[axis] ? 0.7 : 0.25) * sqrt((double)inputs)), 1.2};
+DensePrior gp_prior(const Gp *gp, size_t axis) {
+  return axis == gp->task->input_count ? dense_noise_prior() : dense_length_prior(gp->task, axis);
 }
 
 static GpRange given_or(const GpProblem *problem, size_t option, GpRange range) {
@@ -127,11 +123,7 @@ static double add_priors(const GpProblem *problem, const double *x, double *grad
     bool is_ratio = axis == problem->gp->task->input_count;
     if (is_ratio ? problem->noise.lower == problem->noise.upper : problem->lower[axis] == problem->upper[axis])
       continue;
-    GpPrior prior = gp_prior(problem->gp, axis);
-    double z = (x[axis] - prior.centre) / prior.sd;
-    penalty += 0.5 * z * z;
-    if (gradient)
-      gradient[axis] += z / prior.sd;
+    penalty += dense_penalty(gp_prior(problem->gp, axis), x[axis], gradient ? &gradient[axis] : NULL);
   }
   return penalty;
 }

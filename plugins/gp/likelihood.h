@@ -39,9 +39,5 @@ void gp_workspace_clear(GpWorkspace *workspace);
 /* For td_minimize, with a GpWorkspace. `gradient` may be NULL. */
 double gp_objective(const double *x, double *gradient, void *workspace);
 
-/* The priors of a search are normal in the coordinates. */
-typedef struct {
-  double centre, sd;
-} GpPrior;
-
-GpPrior gp_prior(const Gp *gp, size_t axis);
+/* A coordinate's prior in a search. */
+DensePrior gp_prior(const Gp *gp, size_t axis);

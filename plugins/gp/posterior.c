@@ -6,15 +6,6 @@
 /* A search piles points up near the optimum. Jitter that came and went would put cliffs in the likelihood there. */
 #define SEARCH_JITTER 1e-10
 
-static size_t common_sites(const TdSites *left, const TdSites *right, size_t dimensions) {
-  size_t common = MIN(left->count, right->count);
-  for (size_t dimension = 0; dimension < dimensions; dimension++)
-    for (size_t site = 0; site < common; site++)
-      if (left->values[dimension * left->stride + site] != right->values[dimension * right->stride + site])
-        common = site;
-  return common;
-}
-
 static void gather_output(const Gp *gp, const TdObservations *observations, GpOutput *output) {
   size_t count = 0;
   g_autofree size_t *rows = g_new(size_t, output->scale.count + 1);
@@ -29,13 +20,11 @@ static void gather_output(const Gp *gp, const TdObservations *observations, GpOu
   }
   TdSites sites = {0};
   td_sites_set(&sites, gp->task->input_count, count, observations->points, rows);
-  size_t common = common_sites(&sites, &output->sites, gp->task->input_count);
+  size_t common = dense_common_sites(&sites, &output->sites, gp->task->input_count);
   output->factored = MIN(output->factored, common);
   td_sites_clear(&output->sites);
   output->sites = sites;
 }
-
-#define ALTERNATIVE "use the surrogate chain, whose cost is linear in the rows, or fewer rows"
 
 bool gp_gather(Gp *gp, const TdObservations *observations, TdFault *fault) {
   const TdSurrogateTask *task = gp->task;
@@ -45,12 +34,13 @@ bool gp_gather(Gp *gp, const TdObservations *observations, TdFault *fault) {
       return false;
     size_t count = output->scale.count;
     if (count > DENSE_MOST_SIZE)
-      return td_fault(fault, "'%s' has %zu observations, and the limit is %d; " ALTERNATIVE,
+      return td_fault(fault, "'%s' has %zu observations, and the limit is %d; " DENSE_ALTERNATIVE,
                       task->output_names[output->index], count, DENSE_MOST_SIZE);
     bytes += (double)(count * count * sizeof(double));
   }
   if (bytes > DENSE_MOST_BYTES)
-    return td_fault(fault, "the outputs' kernel matrices would take %.0f MB, and the limit is %.0f MB; " ALTERNATIVE,
+    return td_fault(fault,
+                    "the outputs' kernel matrices would take %.0f MB, and the limit is %.0f MB; " DENSE_ALTERNATIVE,
                     bytes / 1e6, DENSE_MOST_BYTES / 1e6);
   for (size_t output = 0; output < task->output_count; output++)
     gather_output(gp, observations, &gp->outputs[output]);
@@ -150,7 +140,7 @@ static void find_owner(const Gp *gp, GpOutput *output) {
   output->next_sharer = NULL;
   for (GpOutput *other = gp->outputs; other < output; other++) {
     if (other->sites.count != output->sites.count || !same_correlations(gp, other->parameters, output->parameters) ||
-        common_sites(&other->sites, &output->sites, gp->task->input_count) != output->sites.count)
+        dense_common_sites(&other->sites, &output->sites, gp->task->input_count) != output->sites.count)
       continue;
     output->owner = other;
     output->next_sharer = other->next_sharer;

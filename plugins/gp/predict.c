@@ -104,8 +104,7 @@ static bool draw_output(const Gp *gp, const GpOutput *output, const TdSites *tar
   g_autoptr(Blocks) projection = td_blocks_new(td_padded(sites->count) * targets->stride);
   g_autofree double *point = g_new(double, radial.dimensions);
   for (size_t site = 0; site < sites->count; site++) {
-    for (size_t input = 0; input < radial.dimensions; input++)
-      point[input] = sites->values[input * sites->stride + site];
+    dense_move_to_site(sites, site, radial.dimensions, point);
     td_radial_row(&radial, targets, point, projection + site * targets->stride, NULL);
   }
   td_cholesky_forward_panel(&output->owner->factor.matrix, 0, targets->count, projection, targets->stride);

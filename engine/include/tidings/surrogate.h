@@ -42,7 +42,7 @@ TD_API double *td_surrogate_save(const TdSurrogate *surrogate, size_t *count);
 TD_API bool td_surrogate_predict(const TdSurrogate *surrogate, const TdPoints *points, const TdPrediction *prediction,
                                  GError **error);
 /* One joint draw, as values[point][output]. Dense surrogates take O(points³), and refuse more than 10,000 points
- * (`dense_lmc`: points times outputs). */
+ * (`dense_lmc`: points times latents). */
 TD_API bool td_surrogate_draw(const TdSurrogate *surrogate, const TdPoints *points, uint64_t seed, double *values,
                               GError **error);
 
