@@ -78,7 +78,7 @@ TD_INLINE void compute(int operation, size_t lanes, const double *left, const do
 
 TD_INLINE bool forward_lanes(const TdInstruction *instructions, size_t count, TdRun *run, size_t lanes,
                              GError **error) {
-  for (const TdInstruction *instruction = instructions; instruction < instructions + count; instruction++) {
+  for (const TdInstruction *instruction = instructions; count--; instruction++) {
     double *restrict result = instruction->result.values;
     const double *left = instruction->left.values;
     const double *right = instruction->right.values;
