@@ -16,6 +16,7 @@ typedef struct {
   bool searched;   /* For data: `has_missing` has been found. */
   bool has_missing;
   bool outputs_used;
+  bool irregular;             /* For a function: its elements would not make a table. */
   double defined;             /* How many elements are. */
   TdSpan whole[TD_MOST_RANK]; /* Where an axis was first taken whole, after which it must not grow. */
   TdTensor start;             /* Of a parameter, */

@@ -16,3 +16,4 @@ libengine_la_SOURCES += engine/graph/resolve.c
 libengine_la_SOURCES += engine/graph/replace.c
 libengine_la_SOURCES += engine/graph/outputs.c
 libengine_la_SOURCES += engine/graph/fold.c
+libengine_la_SOURCES += engine/graph/gather.c engine/graph/gather.h

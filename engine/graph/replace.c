@@ -1,11 +1,9 @@
 /* What stands for one reference: a function's value, an observed output's element or cell, or the element itself. */
 #include "graph/builder.h"
 
+#include "graph/gather.h"
 #include "language/subscripts.h"
 #include <math.h>
-
-/* A known function with up to this many elements becomes a table when an index from the data picks among them. */
-enum { MOST_OPTIONS = 4096 };
 
 static const TdDefinition *definition_at(const TdBuilder *builder, size_t variable, const TdRun *run,
                                          const TdPoint *point) {
@@ -59,6 +57,7 @@ typedef struct {
   bool varies[TD_MOST_RANK];
   size_t varying;
   double count;
+  TdTerm selector; /* The option's place. */
 } Options;
 
 static Options options_of(const TdBuilder *builder, const TdReference *reference, const TdShape *shape) {
@@ -68,23 +67,26 @@ static Options options_of(const TdBuilder *builder, const TdReference *reference
     options.varies[axis] = !td_term_is_constant(builder->terms, reference->indices[axis], &number);
     options.first.at[axis] = number >= 1 && number <= shape->sizes[axis] ? (gint64)number : 0;
     options.varying += options.varies[axis];
-    options.count *= options.varies[axis] ? shape->sizes[axis] : 1;
+    if (!options.varies[axis])
+      continue;
+    options.count *= shape->sizes[axis];
+    options.selector = td_place_append(builder->terms, options.selector, shape->sizes[axis], reference->indices[axis]);
   }
   return options;
 }
 
-static bool choose(TdBuilder *builder, const TdReference *reference, const TdShape *shape, const Options *options,
-                   TdTerm *replacement, GError **error) {
-  if (td_is_endless(shape->sizes[0]) && options->varies[0])
-    return td_fail_not_live(error, reference->span, "a computed index picks among the rows of a function");
+/* A new list of the options' values, NaN where they are not defined. Sets `early` if all come from earlier sweeps. */
+static TdTerm *list_options(TdBuilder *builder, const TdReference *reference, const TdShape *shape,
+                            const Options *options, bool *early, GError **error) {
+  if (td_is_endless(shape->sizes[0]) && options->varies[0]) {
+    td_fail_not_live(error, reference->span, "a computed index picks among the rows of a function");
+    return NULL;
+  }
   if (!td_scope_spend(builder->scope, 0, 10 * options->count, reference->span, error))
-    return false;
-  TdTerm selector = TD_ZERO;
-  for (size_t axis = 0; axis < reference->rank; axis++)
-    if (options->varies[axis])
-      selector = td_place_append(builder->terms, selector, shape->sizes[axis], reference->indices[axis]);
+    return NULL;
   size_t count = options->count;
-  g_autofree TdTerm *values = g_new(TdTerm, count + 1);
+  TdTerm *values = g_new0(TdTerm, count + 1);
+  *early = true;
   for (size_t option = 0; option < count; option++) {
     TdPoint point = options->first;
     for (size_t axis = reference->rank, rest = option; axis--;)
@@ -93,19 +95,29 @@ static bool choose(TdBuilder *builder, const TdReference *reference, const TdSha
         rest /= shape->sizes[axis];
       }
     const TdRun *run = find(builder, reference, &point);
+    *early &= !run || run->origin->sweep < builder->origin.sweep;
     values[option] =
         run ? td_build_value_at(builder, reference->variable, run, &point) : td_term_constant(builder->terms, NAN);
   }
-  *replacement = td_term_choose(builder->terms, selector, count, values);
+  return values;
+}
+
+/* The last resort for a computed index: a piece of the plate for each of its values. */
+static bool fold_one_index(TdBuilder *builder, const TdReference *reference, gint64 first, gint64 *last,
+                           TdTerm *replacement, GError **error) {
+  TdPoint point;
+  if (!td_reference_point(builder->graph, reference, first, &point, error))
+    return false;
+  *last = first;
+  *replacement = td_build_value_at(builder, reference->variable, find(builder, reference, &point), &point);
   return true;
 }
 
-/* If one definition gives all the options, the computed index goes into it. Otherwise the options become a table or,
- * where that would tie many random variables together, the plate is split into single indices. */
+/* If one definition gives all the options, the computed index goes into it. Otherwise the options become a table, where
+ * that is smaller than the plate and ties no row to variables that it does not use. */
 static bool fold_computed(TdBuilder *builder, const TdReference *reference, gint64 first, gint64 *last,
                           TdTerm *replacement, GError **error) {
   const TdShape *shape = &td_graph_variable(builder->graph, reference->variable)->shape;
-  const TdName *name = builder->model->names->pdata[reference->variable];
   Options options = options_of(builder, reference, shape);
   bool latent = td_reference_uses(builder->terms, reference) & TD_USES_ELEMENT;
   const TdRun *run = find(builder, reference, &options.first);
@@ -114,13 +126,22 @@ static bool fold_computed(TdBuilder *builder, const TdReference *reference, gint
     *replacement = value_along(builder, reference->variable, run, &options.first, reference->indices[run->axis]);
     return true;
   }
-  if (latent || builder->graph->live || (!name->random && options.count <= MOST_OPTIONS))
-    return choose(builder, reference, shape, &options, replacement, error);
-  TdPoint point;
-  if (!td_reference_point(builder->graph, reference, first, &point, error))
+  bool computable = !latent && !builder->graph->live;
+  bool *irregular = &builder->progress[reference->variable].irregular;
+  if (computable && (*irregular || options.count > *last - first))
+    return fold_one_index(builder, reference, first, last, replacement, error);
+  bool early = false;
+  g_autofree TdTerm *values = list_options(builder, reference, shape, &options, &early, error);
+  if (!values)
     return false;
-  *last = first;
-  *replacement = td_build_value_at(builder, reference->variable, find(builder, reference, &point), &point);
+  *replacement =
+      early && !latent ? td_term_gather(builder->terms, options.selector, options.count, values) : TD_NO_TERM;
+  if (*replacement != TD_NO_TERM)
+    return true;
+  *irregular = computable;
+  if (computable)
+    return fold_one_index(builder, reference, first, last, replacement, error);
+  *replacement = td_term_choose(builder->terms, options.selector, options.count, values);
   return true;
 }
 

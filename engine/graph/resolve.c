@@ -169,8 +169,10 @@ static bool resolve(void *user, const TdSyntax *syntax, const TdSubscripts *subs
     return td_scope_fail_unknown(scope, syntax, error);
   const TdProgress *progress = &builder->progress[name->number];
   if (!progress->shaped)
-    return td_fail_at(error, subscripts->span, "'%s' is used before it is defined, on line %zu", name->text,
-                      td_span_line(name->span));
+    return td_fail_at(error, subscripts->span,
+                      "nothing has defined '%s' before this\n"
+                      "Define its first element above the loop, and start the loop after that.",
+                      name->text);
   if (name->kind == TD_VARIABLE_CONSTANT)
     return resolve_rows(builder, syntax, subscripts, value, error);
   if (name->kind == TD_VARIABLE_PARAMETER)

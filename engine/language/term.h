@@ -107,6 +107,9 @@ TdTerm td_term_result(TdTerms *terms, TdTerm call, size_t number);
 TdTerm td_term_binary(TdTerms *terms, TdOperation operation, TdTerm left, TdTerm right);
 TdTerm td_term_unary(TdTerms *terms, TdOperation operation, TdTerm operand);
 
+/* The same operation on other operands. */
+TdTerm td_term_remake(TdTerms *terms, TdTerm term, const TdTerm *operands);
+
 /* An arithmetic operation on plain numbers. A unary one ignores `right`. */
 double td_operation_apply(TdOperation operation, double left, double right);
 

@@ -47,7 +47,7 @@ gssize td_terms_place(const GArray *order, TdTerm term) {
   return low < order->len && terms[low] == term ? (gssize)low : -1;
 }
 
-static TdTerm remake(TdTerms *terms, TdTerm term, const TdTerm *operands) {
+TdTerm td_term_remake(TdTerms *terms, TdTerm term, const TdTerm *operands) {
   const TdTermInfo *info = td_term_info(terms, term);
   if (info->operand_count == 0 || memcmp(operands, info->operands, info->operand_count * sizeof(TdTerm)) == 0)
     return term;
@@ -85,7 +85,7 @@ void td_terms_rewrite(TdTerms *terms, size_t count, TdTerm *roots, unsigned uses
     const TdTermInfo *info = td_term_info(terms, term);
     g_array_append_vals(g_array_set_size(operands, 0), info->operands, info->operand_count);
     replace_all(order, replacements, operands->len, (TdTerm *)operands->data);
-    replacements[place] = rewrite(terms, remake(terms, term, (TdTerm *)operands->data), user);
+    replacements[place] = rewrite(terms, td_term_remake(terms, term, (TdTerm *)operands->data), user);
   }
   replace_all(order, replacements, count, roots);
 }

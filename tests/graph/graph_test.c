@@ -69,6 +69,22 @@ TEST(graph, folds_functions_across_definitions) {
   check("data g[N]\nn = g[1] + 1\nfor i in 1..n { s[i] = sum(ones(n)) }", "<n = 3; s[1] = 3; s[2] = 3; s[3] = 3>");
 }
 
+TEST(graph, keeps_the_plate_whole_where_data_pick_among_functions) {
+  static const char *const examples[][2] = {
+      {"m = 5 + [2, 3, 4] .* u", "y[1] ~ 12011 1; y[2] ~ 8007 1; y[3] ~ 16017 1; y[4] ~ 8007 1>"},
+      {"m[1] = 7\nfor k in 2..3 { m[k] = -u[k] }", "y[1] ~ -4002 1; y[2] ~ 7 1; y[3] ~ -4003 1; y[4] ~ 7 1>"},
+  };
+  g_autoptr(TdHost) host = td_host_new();
+  for (size_t index = 0; index < 2 * G_N_ELEMENTS(examples); index++) {
+    Options options = {.live = index % 2};
+    g_autofree char *text = g_strconcat("data g[N]\ndata y[N]\nu[1..3] ~ flat()\n", examples[index / 2][0],
+                                        "\nfor i in 1..N { y[i] ~ normal(m[g[i]], sd = 1) }", NULL);
+    check_with(options, text, examples[index / 2][1]);
+    g_autoptr(TdGraph) graph = build(host, text, options, NULL);
+    CHECK(graph && graph->factors->len == 2);
+  }
+}
+
 TEST(graph, keeps_recursive_functions_only_if_random) {
   check("x[1] ~ flat()\nfor i in 2..3 { x[i] = x[i-1] + 1 }", "<x[1] ~; x[2] := 1002; x[3] := 1003>");
   check("e ~ flat()\na[1] = e\nfor i in 2..2 { b[i] = a[i-1]\n a[i] = b[i] }\nf = 2 * a[2]",
