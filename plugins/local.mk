@@ -44,6 +44,7 @@ noinst_LTLIBRARIES += plugins/dense_lmc/liblmc.la
 plugins_dense_lmc_liblmc_la_SOURCES = plugins/dense_lmc/lmc.c plugins/dense_lmc/lmc.h plugins/dense_lmc/system.c
 plugins_dense_lmc_liblmc_la_SOURCES += plugins/dense_lmc/likelihood.c plugins/dense_lmc/likelihood.h plugins/dense_lmc/rows.h
 plugins_dense_lmc_liblmc_la_SOURCES += plugins/dense_lmc/fit.c plugins/dense_lmc/predict.c plugins/dense_lmc/projection.c
+plugins_dense_lmc_liblmc_la_SOURCES += plugins/dense_lmc/readings.c
 pkglib_LTLIBRARIES += plugins/dense_lmc.la
 plugins_dense_lmc_la_SOURCES = plugins/dense_lmc/plugin.c
 plugins_dense_lmc_la_LDFLAGS = $(PLUGIN_FLAGS)

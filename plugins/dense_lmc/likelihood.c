@@ -100,7 +100,7 @@ static void differentiate_latent(LmcWorkspace *workspace, size_t latent, double 
   const LmcSystem *system = &workspace->system;
   const TdSites *sites = &lmc->cells.sites;
   const TdSymmetric *adjoint = &system->factor.matrix;
-  const double *loadings = system->loadings + latent * sites->stride;
+  const double *loadings = system->readings.loadings + latent * sites->stride;
   TdRadial radial = lmc_radial(lmc, system, latent);
   td_radial_matrix(&radial, sites, 0, &workspace->correlations, &workspace->slopes);
   g_autoptr(Blocks) by_loadings = td_blocks_new(sites->count);
@@ -155,7 +155,7 @@ double lmc_objective(const double *x, double *gradient, void *user) {
   g_autofree double *parameters = g_new(double, lmc->firsts[LMC_PARTS]);
   lmc_to_parameters(problem, x, parameters);
   workspace->system.factor.matrix.lapack = true;
-  if (!lmc_solve(lmc, &workspace->system, parameters, 0))
+  if (!lmc_solve(lmc, &workspace->system, parameters, NULL))
     return INFINITY;
   differentiate(workspace, gradient);
   /* That of the standardised outputs, so that tolerances do not depend on the units. */

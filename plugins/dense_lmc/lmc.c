@@ -61,7 +61,7 @@ static void *create(const TdSurrogateTask *task, const TdSettings *settings, TdF
   if (!check_settings(task, settings->items, latents, fault) || !dense_check_inputs(task, fault))
     return NULL;
   Lmc *lmc = g_new(Lmc, 1);
-  *lmc = (Lmc){task, settings->items, dense_labels(task), .latents = latents};
+  *lmc = (Lmc){task, settings->items, dense_labels(task), .latents = latents, .system.merges = true};
   for (size_t part = 0; part < LMC_PARTS; part++) {
     TdShape shape = part_shape(lmc, part);
     lmc->firsts[part + 1] = lmc->firsts[part] + td_shape_count(&shape);
@@ -80,18 +80,20 @@ static void destroy(void *surrogate) {
   g_free(lmc);
 }
 
-/* Conditions on the gathered cells, of which the first `kept` have not moved. */
-static bool update(Lmc *lmc, const TdObservations *observations, size_t kept, TdFault *fault) {
+/* Conditions on the gathered cells. */
+static bool update(Lmc *lmc, const TdObservations *observations, bool changed, TdFault *fault) {
   LmcSystem *system = &lmc->system;
   size_t bytes = lmc->firsts[LMC_PARTS] * sizeof(double);
   g_autofree double *parameters = g_memdup2(lmc->state + 1, bytes);
   if (lmc->state[0] == 0)
     lmc_start_parameters(lmc, observations, parameters);
-  if (!lmc->conditioned || memcmp(parameters, system->parameters, bytes) != 0)
-    kept = 0;
+  bool extends = lmc->conditioned && memcmp(parameters, system->parameters, bytes) == 0;
+  if (extends && !changed)
+    return true;
+  size_t kept = 0;
   double jitter = system->factor.jitter;
-  g_autofree double *whitened = g_memdup2(system->whitened, kept * sizeof(double));
-  lmc->conditioned = lmc_solve(lmc, system, parameters, kept);
+  g_autofree double *whitened = g_memdup2(system->whitened, system->readings.sites.count * sizeof(double));
+  lmc->conditioned = lmc_solve(lmc, system, parameters, extends ? &kept : NULL);
   if (!lmc->conditioned)
     return td_fault(fault, "the likelihood is not finite; check the scale of any given hyperparameters");
   if (system->factor.jitter != jitter)
@@ -102,16 +104,16 @@ static bool update(Lmc *lmc, const TdObservations *observations, size_t kept, Td
 }
 
 static bool condition(void *lmc, const TdObservations *observations, TdFault *fault) {
-  size_t kept = 0;
-  return lmc_gather(lmc, observations, &kept, fault) && update(lmc, observations, kept, fault);
+  bool changed = false;
+  return lmc_gather(lmc, observations, &changed, fault) && update(lmc, observations, changed, fault);
 }
 
 static bool fit(void *lmc, const TdObservations *observations, TdFitEffort effort, TdFault *fault) {
-  size_t kept = 0;
-  if (!lmc_gather(lmc, observations, &kept, fault))
+  bool changed = false;
+  if (!lmc_gather(lmc, observations, &changed, fault))
     return false;
   lmc_learn(lmc, observations, effort);
-  return update(lmc, observations, kept, fault);
+  return update(lmc, observations, changed, fault);
 }
 
 static size_t save(const void *surrogate, double *state) {

@@ -17,25 +17,36 @@ typedef struct {
   DenseScale *scales; /* For each output. */
 } LmcCells;
 
-/* The kernel matrix for one set of hyperparameters. Each cell is scaled to variance 1. Starts zeroed. */
+/* What the kernel matrix is over: linear functions of the latents at a point, with noise, each scaled to variance 1.
+ * A reading is one cell, unless a point's cells are merged into fewer. */
 typedef struct {
+  TdSites sites;
+  double *loadings; /* [latent][reading], with the stride of the sites. */
+  double *residuals;
+  double *noises;
+  double log_rest; /* The cells' log likelihood, less the terms that need the kernel matrix. */
+} LmcReadings;
+
+/* The kernel matrix for one set of hyperparameters. Starts zeroed. */
+typedef struct {
+  bool merges; /* Gradients of the likelihood need a reading for each cell, and predictions do not. */
   double *parameters;
   double *weights;  /* [latent][input]: 1 / length² */
   double *mixing;   /* [output][latent]: W · √variance */
-  double *scalings; /* [output] */
-  double *loadings; /* [latent][cell], with the stride of the sites: mixing · scaling */
+  double *scalings; /* [output]: 1 / its sd. */
+  LmcReadings readings;
   DenseFactor factor;
   double *whitened;     /* U⁻ᵀ times the scaled residuals. */
   double *coefficients; /* K⁻¹ times them. */
   double log_likelihood;
 } LmcSystem;
 
-/* V = U⁻ᵀ cov(cells, latents at some targets), and the latents' posterior from it. Starts zeroed. */
+/* V = U⁻ᵀ cov(readings, latents at some targets), and the latents' posterior from it. Starts zeroed. */
 typedef struct {
   TdSites targets;
   size_t rows, capacity;
   size_t stride;
-  double *panel; /* [cell][latent][target], with the targets padded. */
+  double *panel; /* [reading][latent][target], with the targets padded. */
   double *sums;  /* [latent][target]: the means; then [latent][other ≤ latent][target]: VᵀV. */
 } LmcProjection;
 
@@ -60,14 +71,23 @@ static inline TdRadial lmc_radial(const Lmc *lmc, const LmcSystem *system, size_
 /* lmc.c */
 extern const TdSurrogateType lmc_type;
 
+/* readings.c */
+
+/* Of the cells, under the system's parameters. */
+LmcReadings lmc_readings_new(const Lmc *lmc, const LmcSystem *system);
+void lmc_readings_clear(LmcReadings *readings);
+/* How many leading readings are the same in both, their residuals aside. */
+size_t lmc_readings_in_common(const Lmc *lmc, const LmcReadings *left, const LmcReadings *right);
+
 /* system.c */
 
-/* Replaces the cells. `kept` gets how many leading ones have the same place and output as before. */
-bool lmc_gather(Lmc *lmc, const TdObservations *observations, size_t *kept, TdFault *fault);
+/* Replaces the cells. `changed` gets whether they differ from those before. */
+bool lmc_gather(Lmc *lmc, const TdObservations *observations, bool *changed, TdFault *fault);
 void lmc_cells_clear(LmcCells *cells);
 
-/* Factors and solves. The first `kept` cells, and if there are any the parameters, are as last time. */
-bool lmc_solve(const Lmc *lmc, LmcSystem *system, const double *parameters, size_t kept);
+/* Factors and solves. Unless `kept` is NULL, the parameters are as in the last solve, whose work is reused, and it gets
+ * how many leading rows of the factor still stand. */
+bool lmc_solve(const Lmc *lmc, LmcSystem *system, const double *parameters, size_t *kept);
 void lmc_system_clear(LmcSystem *system);
 
 /* projection.c */

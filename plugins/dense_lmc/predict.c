@@ -68,15 +68,15 @@ static void mix(const Lmc *lmc, const Latents *latents, size_t point, const TdPr
 
 /* Writes k[q] for each latent, and unless `slopes` is NULL its derivative in the squared distance. */
 static void write_rows(const Lmc *lmc, const double *point, double *rows, double *slopes) {
-  const TdSites *sites = &lmc->cells.sites;
+  const TdSites *sites = &lmc->system.readings.sites;
   for (size_t latent = 0; latent < lmc->latents; latent++) {
     TdRadial radial = lmc_radial(lmc, &lmc->system, latent);
     size_t first = latent * sites->stride;
     td_radial_row(&radial, sites, point, rows + first, slopes ? slopes + first : NULL);
     for (size_t entry = first; entry < first + sites->count; entry++) {
-      rows[entry] *= lmc->system.loadings[entry];
+      rows[entry] *= lmc->system.readings.loadings[entry];
       if (slopes)
-        slopes[entry] *= lmc->system.loadings[entry];
+        slopes[entry] *= lmc->system.readings.loadings[entry];
     }
   }
 }
@@ -84,7 +84,7 @@ static void write_rows(const Lmc *lmc, const double *point, double *rows, double
 /* The covariance's gradient is -(K⁻¹k[r])ᵀ ∂k[q], plus its mirror image. `rows` hold v, and are overwritten. */
 static void differentiate(const Lmc *lmc, const double *point, double *rows, const double *slopes, bool covariance,
                           const Latents *latents) {
-  const TdSites *sites = &lmc->cells.sites;
+  const TdSites *sites = &lmc->system.readings.sites;
   size_t inputs = lmc->task->input_count;
   size_t count = lmc->latents;
   memset(latents->covariance_gradient, 0, inputs * count * count * sizeof(double));
@@ -107,7 +107,7 @@ static void differentiate(const Lmc *lmc, const double *point, double *rows, con
 }
 
 static void read_rows(const Lmc *lmc, const double *rows, const Latents *latents) {
-  const TdSites *sites = &lmc->cells.sites;
+  const TdSites *sites = &lmc->system.readings.sites;
   for (size_t latent = 0; latent < lmc->latents; latent++) {
     const double *row = rows + latent * sites->stride;
     latents->mean[latent] = td_padded_dot(sites->count, row, lmc->system.whitened);
@@ -120,7 +120,7 @@ static void read_rows(const Lmc *lmc, const double *rows, const Latents *latents
 static void predict_points(const Lmc *lmc, const TdPoints *points, const TdPrediction *prediction, bool gradients,
                            const Latents *latents) {
   size_t inputs = lmc->task->input_count;
-  size_t area = lmc->latents * lmc->cells.sites.stride;
+  size_t area = lmc->latents * lmc->system.readings.sites.stride;
   g_autoptr(Blocks) rows = td_blocks_new((1 + gradients) * MIN(points->count, BATCH) * area);
   double *slopes = rows + MIN(points->count, BATCH) * area;
   for (size_t first = 0; first < points->count; first += BATCH) {
@@ -128,7 +128,7 @@ static void predict_points(const Lmc *lmc, const TdPoints *points, const TdPredi
     const double *batch = points->points + first * inputs;
     for (size_t index = 0; index < count; index++)
       write_rows(lmc, batch + index * inputs, rows + index * area, gradients ? slopes + index * area : NULL);
-    td_cholesky_forward(&lmc->system.factor.matrix, count * lmc->latents, rows, lmc->cells.sites.stride);
+    td_cholesky_forward(&lmc->system.factor.matrix, count * lmc->latents, rows, lmc->system.readings.sites.stride);
     for (size_t index = 0; index < count; index++) {
       read_rows(lmc, rows + index * area, latents);
       if (gradients)

@@ -37,7 +37,7 @@ static void reserve(LmcProjection *projection, size_t kept, size_t rows) {
 
 /* Makes the panel's rows from `first`, the start of a block. */
 static void project(const Lmc *lmc, LmcProjection *projection, size_t first) {
-  const TdSites *sites = &lmc->cells.sites;
+  const TdSites *sites = &lmc->system.readings.sites;
   size_t width = td_padded(projection->targets.count);
   reserve(projection, first, td_padded(sites->count));
   g_autofree double *point = g_new(double, lmc->task->input_count);
@@ -50,8 +50,8 @@ static void project(const Lmc *lmc, LmcProjection *projection, size_t first) {
       TdRadial radial = lmc_radial(lmc, &lmc->system, latent);
       if (moved)
         td_radial_row(&radial, &projection->targets, point, correlations + latent * width, NULL);
-      row_add_multiple(width, lmc->system.loadings[latent * sites->stride + cell], correlations + latent * width,
-                       projection->panel + cell * projection->stride + latent * width);
+      row_add_multiple(width, lmc->system.readings.loadings[latent * sites->stride + cell],
+                       correlations + latent * width, projection->panel + cell * projection->stride + latent * width);
     }
   }
   td_cholesky_forward_panel(&lmc->system.factor.matrix, first, lmc->latents * width, projection->panel,
@@ -63,7 +63,7 @@ static void sum_rows(const Lmc *lmc, LmcProjection *projection, size_t first) {
   size_t width = td_padded(projection->targets.count);
   if (!first)
     memset(projection->sums, 0, count_sums(lmc) * width * sizeof(double));
-  projection->rows = lmc->cells.sites.count;
+  projection->rows = lmc->system.readings.sites.count;
   for (size_t cell = first; cell < projection->rows; cell++) {
     const double *row = projection->panel + cell * projection->stride;
     row_add_multiple(lmc->latents * width, lmc->system.whitened[cell], row, projection->sums);
@@ -77,7 +77,8 @@ static void sum_rows(const Lmc *lmc, LmcProjection *projection, size_t first) {
 void lmc_update_pool(Lmc *lmc, size_t kept, bool extended) {
   const TdSurrogateTask *task = lmc->task;
   LmcProjection *pool = &lmc->pool;
-  double numbers = (double)task->candidate_count * (double)(lmc->latents * lmc->cells.sites.count + count_sums(lmc));
+  double numbers =
+      (double)task->candidate_count * (double)(lmc->latents * lmc->system.readings.sites.count + count_sums(lmc));
   if (!task->candidate_count || numbers * sizeof(double) > MOST_POOL_BYTES) {
     lmc_projection_clear(pool);
     return;

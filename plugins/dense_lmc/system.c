@@ -10,7 +10,7 @@ void lmc_cells_clear(LmcCells *cells) {
   g_free(cells->scales);
 }
 
-bool lmc_gather(Lmc *lmc, const TdObservations *observations, size_t *kept, TdFault *fault) {
+bool lmc_gather(Lmc *lmc, const TdObservations *observations, bool *changed, TdFault *fault) {
   const TdSurrogateTask *task = lmc->task;
   g_autofree DenseScale *scales = g_new(DenseScale, task->output_count);
   size_t count = 0;
@@ -32,9 +32,10 @@ bool lmc_gather(Lmc *lmc, const TdObservations *observations, size_t *kept, TdFa
     cell += !isnan(observations->values[index]);
   }
   td_sites_set(&cells.sites, task->input_count, count, observations->points, rows);
-  size_t common = dense_common_sites(&cells.sites, &lmc->cells.sites, task->input_count);
-  for (*kept = 0; *kept < common && cells.outputs[*kept] == lmc->cells.outputs[*kept];)
-    ++*kept;
+  *changed = count == 0 || count != lmc->cells.sites.count ||
+             dense_common_sites(&cells.sites, &lmc->cells.sites, task->input_count) < count ||
+             memcmp(cells.outputs, lmc->cells.outputs, count * sizeof(size_t)) != 0 ||
+             memcmp(cells.values, lmc->cells.values, count * sizeof(double)) != 0;
   lmc_cells_clear(&lmc->cells);
   lmc->cells = cells;
   return true;
@@ -42,7 +43,8 @@ bool lmc_gather(Lmc *lmc, const TdObservations *observations, size_t *kept, TdFa
 
 void lmc_system_clear(LmcSystem *system) {
   g_free(system->parameters);
-  g_aligned_free(system->loadings);
+  lmc_readings_clear(&system->readings);
+  g_aligned_free(system->whitened);
   td_symmetric_clear(&system->factor.matrix);
 }
 
@@ -71,33 +73,16 @@ static void set_parameters(const Lmc *lmc, LmcSystem *system, const double *para
   }
 }
 
-/* Sets the loadings, and puts the scaled residuals in `whitened`. */
-static void load_cells(const Lmc *lmc, LmcSystem *system) {
-  const LmcCells *cells = &lmc->cells;
-  size_t stride = cells->sites.stride;
-  g_aligned_free(system->loadings);
-  system->loadings = td_blocks_new((lmc->latents + 2) * stride);
-  system->whitened = system->loadings + lmc->latents * stride;
-  system->coefficients = system->whitened + stride;
-  for (size_t cell = 0; cell < cells->sites.count; cell++) {
-    size_t output = cells->outputs[cell];
-    double scaling = system->scalings[output];
-    for (size_t latent = 0; latent < lmc->latents; latent++)
-      system->loadings[latent * stride + cell] = scaling * system->mixing[output * lmc->latents + latent];
-    system->whitened[cell] = scaling * (cells->values[cell] - system->parameters[lmc->firsts[LMC_OFFSET] + output]);
-  }
-}
-
 typedef struct {
   const Lmc *lmc;
   const LmcSystem *system;
 } Kernel;
 
-/* Cells of one row of the data are neighbours, and share their correlations. */
+/* The readings of one point are neighbours, and share their correlations. */
 static void fill_kernel(TdSymmetric *matrix, size_t first, const void *user) {
   const Lmc *lmc = ((const Kernel *)user)->lmc;
   const LmcSystem *system = ((const Kernel *)user)->system;
-  const TdSites *sites = &lmc->cells.sites;
+  const TdSites *sites = &system->readings.sites;
   size_t end = td_padded(sites->count);
   g_autoptr(Blocks) correlations = td_blocks_new(lmc->latents * sites->stride);
   g_autofree double *point = g_new(double, lmc->task->input_count);
@@ -110,31 +95,35 @@ static void fill_kernel(TdSymmetric *matrix, size_t first, const void *user) {
     memset(row + start, 0, (end - start) * sizeof(double));
     for (size_t latent = 0; latent < lmc->latents; latent++) {
       TdRadial radial = lmc_radial(lmc, system, latent);
-      const double *loadings = system->loadings + latent * sites->stride;
+      const double *loadings = system->readings.loadings + latent * sites->stride;
       if (moved)
         td_radial_row(&radial, &rest, point, correlations + latent * sites->stride + start, NULL);
       row_add_product(end - start, loadings[cell], loadings + start, correlations + latent * sites->stride + start,
                       row + start);
     }
-    size_t output = lmc->cells.outputs[cell];
     if (cell >= first)
-      row[cell] +=
-          system->scalings[output] * system->scalings[output] * system->parameters[lmc->firsts[LMC_NOISE] + output];
+      row[cell] += system->readings.noises[cell];
   }
 }
 
-bool lmc_solve(const Lmc *lmc, LmcSystem *system, const double *parameters, size_t kept) {
+bool lmc_solve(const Lmc *lmc, LmcSystem *system, const double *parameters, size_t *kept) {
   set_parameters(lmc, system, parameters);
-  load_cells(lmc, system);
-  if (!dense_factor(&system->factor, kept, 0, fill_kernel, &(Kernel){lmc, system}))
+  LmcReadings readings = lmc_readings_new(lmc, system);
+  if (kept)
+    *kept = lmc_readings_in_common(lmc, &readings, &system->readings);
+  lmc_readings_clear(&system->readings);
+  system->readings = readings;
+  g_aligned_free(system->whitened);
+  system->whitened = td_blocks_new(2 * readings.sites.stride);
+  system->coefficients = system->whitened + readings.sites.stride;
+  if (!dense_factor(&system->factor, kept ? *kept : 0, 0, fill_kernel, &(Kernel){lmc, system}))
     return false;
   const TdSymmetric *factor = &system->factor.matrix;
+  memcpy(system->whitened, readings.residuals, factor->size * sizeof(double));
   td_cholesky_forward(factor, 1, system->whitened, 0);
   memcpy(system->coefficients, system->whitened, factor->size * sizeof(double));
   td_cholesky_backward(factor, system->coefficients);
-  system->log_likelihood = -0.5 * (td_padded_dot(factor->size, system->whitened, system->whitened) +
-                                   td_cholesky_log_determinant(factor) + (double)factor->size * TD_LOG_TWO_PI);
-  for (size_t output = 0; output < lmc->task->output_count; output++)
-    system->log_likelihood += (double)lmc->cells.scales[output].count * td_portable_log(system->scalings[output]);
+  system->log_likelihood = readings.log_rest - 0.5 * (td_padded_dot(factor->size, system->whitened, system->whitened) +
+                                                      td_cholesky_log_determinant(factor));
   return isfinite(system->log_likelihood);
 }

@@ -15,9 +15,9 @@ TEST(dense_lmc, likelihood_gradient_matches_differences) {
     sample->task.priors = index % 2;
     g_autoptr(TdSpec) spec = td_spec_parse(sample->host, TD_KIND_SURROGATE, specs[index / 2], NULL);
     TdFault fault;
-    size_t kept = 0;
+    bool changed = false;
     Lmc *lmc = lmc_type.create(&sample->task, td_spec_settings(spec), &fault);
-    CHECK(lmc_gather(lmc, &(TdObservations){13, sample->points[0], sample->values[0], 0}, &kept, &fault));
+    CHECK(lmc_gather(lmc, &(TdObservations){13, sample->points[0], sample->values[0], 0}, &changed, &fault));
     LmcProblem problem;
     lmc_problem_init(&problem, lmc);
     LmcWorkspace workspace = {.problem = &problem};
