@@ -95,15 +95,15 @@ size_t td_dot_node(TdDot *dot, TdDotKind kind, const char *label) {
   return dot->count;
 }
 
-void td_dot_edge(TdDot *dot, size_t from, size_t to, bool faint, const char *label) {
-  g_string_append_printf(dot->edges, "  n%zu -> n%zu", from, to);
-  g_string_append(dot->edges, faint ? " [color=" FAINT "]" : " [weight=4]");
+void td_dot_edge(TdDot *dot, size_t from, size_t to, TdEdge edge, const char *label) {
+  static const char *const styles[] = {
+      [TD_EDGE_FAINT] = "color=" FAINT, [TD_EDGE_PLAIN] = "weight=4", [TD_EDGE_SPINE] = "weight=40"};
+  g_string_append_printf(dot->edges, "  n%zu -> n%zu [%s", from, to, styles[edge]);
   if (label) {
-    g_string_append(dot->edges, " [label=");
+    g_string_append(dot->edges, ", label=");
     append_quoted(dot->edges, label);
-    g_string_append_c(dot->edges, ']');
   }
-  g_string_append_c(dot->edges, '\n');
+  g_string_append(dot->edges, "]\n");
 }
 
 void td_dot_open_plate(TdDot *dot, const char *label) {

@@ -33,8 +33,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TdDot, td_dot_clear)
 /* Returns the node's number, which is never 0. A label may have several lines; a long line is cut short. */
 size_t td_dot_node(TdDot *dot, TdDotKind kind, const char *label);
 
-/* `faint` is for a known value's edge. `label` may be NULL. */
-void td_dot_edge(TdDot *dot, size_t from, size_t to, bool faint, const char *label);
+typedef enum {
+  TD_EDGE_FAINT, /* From a known value. */
+  TD_EDGE_PLAIN,
+  TD_EDGE_SPINE, /* Kept straight before the others. */
+} TdEdge;
+
+/* `label` may be NULL. */
+void td_dot_edge(TdDot *dot, size_t from, size_t to, TdEdge edge, const char *label);
 
 void td_dot_open_plate(TdDot *dot, const char *label);
 void td_dot_close_plate(TdDot *dot);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <tidings/pictures.h>
 
-#define SWEEP_POINTS 41
+#define SWEEP_POINTS 81
 #define INFLUENCE_POINTS 9
 #define INFLUENCE_TRIALS 32
 

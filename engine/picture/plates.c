@@ -137,15 +137,15 @@ static void link_known(Drawing *drawing, Name *name, size_t factor) {
   if (!name->node)
     name->node =
         td_dot_node(&drawing->dot, kind == TD_VARIABLE_DATA ? TD_DOT_INPUT : TD_DOT_PARAMETER, name->variable->name);
-  td_dot_edge(&drawing->dot, name->node, factor, true, NULL);
+  td_dot_edge(&drawing->dot, name->node, factor, TD_EDGE_FAINT, NULL);
 }
 
 static void link_factor(Drawing *drawing, const TdStatement *statement, size_t factor) {
   const Name *target = g_hash_table_lookup(drawing->names, statement->name->text);
   g_autofree char *written = label_unless_plain(target, text_of(statement->target->span));
-  td_dot_edge(&drawing->dot, factor, target->node, false, written);
+  td_dot_edge(&drawing->dot, factor, target->node, TD_EDGE_PLAIN, written);
   if (target->missing)
-    td_dot_edge(&drawing->dot, factor, target->missing, false, NULL);
+    td_dot_edge(&drawing->dot, factor, target->missing, TD_EDGE_PLAIN, NULL);
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   g_autoptr(GPtrArray) writings = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
   find_uses(drawing, statement->value, &(Uses){names, writings});
@@ -157,7 +157,8 @@ static void link_factor(Drawing *drawing, const TdStatement *statement, size_t f
     }
     g_autofree char *label =
         label_unless_plain(name, g_strjoinv("\n", (char **)((GPtrArray *)writings->pdata[index])->pdata));
-    td_dot_edge(&drawing->dot, name->node, factor, false, statement->kind == TD_STATEMENT_FACTOR ? label : NULL);
+    td_dot_edge(&drawing->dot, name->node, factor, TD_EDGE_PLAIN,
+                statement->kind == TD_STATEMENT_FACTOR ? label : NULL);
   }
 }
 

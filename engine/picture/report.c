@@ -76,7 +76,9 @@ static void add_input_cells(GString *page, const TdSpace *space, const TdTrial *
 
 static void add_best_trials(GString *page, const TdStudy *study) {
   const TdSpace *space = td_study_space(study);
-  g_string_append(page, "<h2>Best trials</h2>\n<div class=\"table\"><table>\n<tr><th>trial</th><th>objective</th>");
+  g_string_append(page, "<h2>Best trials</h2>\n<div class=\"table\"><table>\n<tr><th>trial</th>");
+  if (!td_objective_is_output(space))
+    td_html_element(page, "th", "objective");
   add_input_headings(page, space);
   for (size_t known = 0; known < space->known_count; known++)
     td_html_element(page, "th", space->known_names[known]);
@@ -89,7 +91,8 @@ static void add_best_trials(GString *page, const TdStudy *study) {
     if (!trial->feasible || isnan(trial->objective))
       continue;
     g_string_append_printf(page, "</tr>\n<tr><td>%zu</td>", trial->number);
-    td_html_number_cell(page, trial->objective);
+    if (!td_objective_is_output(space))
+      td_html_number_cell(page, trial->objective);
     add_input_cells(page, space, trial);
     for (size_t known = 0; known < space->known_count; known++)
       td_html_number_cell(page, trial->knowns[known]);
@@ -133,9 +136,9 @@ static const Section surrogate_sections[] = {
      "of the variation in the predicted objective, interactions included.",
      td_plot_effects},
     {"Predicted against observed",
-     "Each trial is left out in turn and predicted, with the hyperparameters that all the trials gave. The nearer the "
-     "dots lie to the line, the "
-     "more the curves above can be trusted. The intervals leave out the noise of measurement.",
+     "Each trial is predicted from other trials, by cross-validation, with the hyperparameters that all of them gave. "
+     "The nearer the dots lie to the line, the more the curves above can be trusted. The intervals leave out the noise "
+     "of measurement.",
      td_plot_validation},
 };
 

@@ -19,6 +19,13 @@ double *td_trials_objective(const TdStudy *study) {
   return values;
 }
 
+bool td_objective_is_output(const TdSpace *space) {
+  bool same = false;
+  for (size_t cell = 0; cell < space->cell_count; cell++)
+    same |= g_str_equal(space->cell_names[cell], space->objective);
+  return same;
+}
+
 TdAxis td_objective_axis(const TdStudy *study) {
   double least = INFINITY;
   double greatest = -INFINITY;

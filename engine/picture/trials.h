@@ -7,6 +7,9 @@
 double *td_trials_input(const TdStudy *study, size_t input);
 double *td_trials_objective(const TdStudy *study);
 
+/* Then it needs no column or panel of its own. */
+bool td_objective_is_output(const TdSpace *space);
+
 /* A log axis where the objectives are all positive, are minimised, and span several decades. */
 TdAxis td_objective_axis(const TdStudy *study);
 

@@ -105,7 +105,7 @@ static bool draw_use(Drawing *drawing, const TdFactor *factor, gint64 index, GEr
                          : isnan(values[output]) ? TD_DOT_MISSING
                                                  : TD_DOT_OBSERVED,
                          label);
-      td_dot_edge(&drawing->dot, use.node, node, false, NULL);
+      td_dot_edge(&drawing->dot, use.node, node, TD_EDGE_SPINE, NULL);
     }
     g_hash_table_insert(drawing->nodes, block_text(&element, &element), GSIZE_TO_POINTER(node));
   }
@@ -123,7 +123,7 @@ static bool link_element(Drawing *drawing, const Use *use, TdTerm term, GHashTab
     g_hash_table_insert(drawing->nodes, g_steal_pointer(&text), GSIZE_TO_POINTER(node));
   }
   if (g_hash_table_add(linked, GSIZE_TO_POINTER(node)))
-    td_dot_edge(&drawing->dot, node, use->node, false, NULL);
+    td_dot_edge(&drawing->dot, node, use->node, use->factor->observed ? TD_EDGE_PLAIN : TD_EDGE_SPINE, NULL);
   return td_dot_check_size(&drawing->dot, ADVICE, error);
 }
 

@@ -57,10 +57,7 @@ TdPlot *td_plot_validation(TdStudy *study, GError **error) {
   const TdStudyPrediction prediction = {means + count, sds + count, means, sds};
   if (!td_study_cross_validate(study, &prediction, error))
     return NULL;
-  /* An objective that is just an output needs no panel of its own. */
-  bool distinct = true;
-  for (size_t cell = 0; cell < cells; cell++)
-    distinct &= !g_str_equal(space->cell_names[cell], space->objective);
+  bool distinct = !td_objective_is_output(space);
   TdPlot *plot = td_plot_new_grid(cells + distinct, TD_SHARE_NOTHING);
   g_autofree double *observed = td_trials_objective(study);
   if (distinct)

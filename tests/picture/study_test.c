@@ -97,7 +97,7 @@ TEST(study_pictures, the_report_stands_alone_and_text_stays_text) {
   CHECK(run.status == 0);
   CHECK_CONTAINS(run.output, "The best is trial 1");
   CHECK_CONTAINS(run.output, "<td>&lt;script&gt;</td>");
-  CHECK_CONTAINS(run.output, "<img alt=\"Predicted against observed\" src=\"data:image/svg+xml;base64,");
+  CHECK_CONTAINS(run.output, "alt=\"Predicted against observed\" src=\"data:image/svg+xml;base64,");
   CHECK(!strstr(run.output, "<script") && !strstr(run.output, "<i>") && !strstr(run.output, "http:"));
 }
 
