@@ -5,8 +5,8 @@
 #include <glib.h>
 #include <math.h>
 
-/* Below this size, loading OpenBLAS does not repay itself. */
-#define LEAST_FOR_LAPACK 640
+/* Below this size our own kernels are as fast, and OpenBLAS need not be loaded. */
+#define LEAST_FOR_LAPACK 1200
 /* Fewer vectors than this are solved one by one. More are turned into panels of at most PANEL columns. */
 #define LEAST_FOR_PANEL 4
 #define PANEL 32

@@ -4,8 +4,8 @@
 
 #define MOST_STARTS 1000
 #define FIRST_JITTER 1e-10
-/* A squared pivot below this is mostly rounding error. */
-#define LEAST_PIVOT 1e-13
+/* A squared pivot below this is only rounding error, as a repeated point leaves. */
+#define LEAST_PIVOT 1e-15
 /* Less work than this, in multiplications, is over before another thread has woken. */
 #define LEAST_PARALLEL_WORK 2e6
 

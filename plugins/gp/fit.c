@@ -7,7 +7,8 @@
 #define FIRST_LENGTH 0.5
 #define FIRST_RATIO 1e-4
 /* `noise = auto` interpolates unless noise raises the log likelihood by this much. */
-#define EVIDENCE_FOR_NOISE 2
+#define EVIDENCE_FOR_NOISE 1
+#define DRAWS_FOR_A_START 8
 /* Start number 0 is the first start, and later ones are random. This one is the last fit's result. */
 #define WARM_START SIZE_MAX
 
@@ -47,15 +48,26 @@ static void warm_start(const GpProblem *problem, const double *parameters, doubl
   x[inputs] = td_portable_log(parameters[GP_RATIO]);
 }
 
-/* From the priors if there are any, and else uniform in the logs of the bounds. */
-static void random_start(const GpProblem *problem, size_t start, double *x) {
+/* The best of a few draws from the priors, also in a plain fit: over most of the bounds the likelihood is flat, and a
+ * start there is wasted. A search refits often, and tries other starts each time. */
+static void random_start(GpWorkspace *workspace, size_t start, double *x) {
+  const GpProblem *problem = workspace->problem;
   const TdSurrogateTask *task = problem->gp->task;
+  size_t size = task->input_count + 1;
   TdRandom random = td_random_stream(task->seed, start + (task->priors ? problem->output->sites.count << 32 : 0), "gp");
-  for (size_t axis = 0; axis <= task->input_count; axis++) {
-    DensePrior prior = gp_prior(problem->gp, axis);
-    double uniform = td_random_uniform(&random);
-    x[axis] = task->priors ? prior.centre + prior.sd * td_normal_quantile(uniform)
-                           : problem->lower[axis] + uniform * (problem->upper[axis] - problem->lower[axis]);
+  g_autofree double *drawn = g_new(double, size);
+  double best = INFINITY;
+  for (int draw = 0; draw < DRAWS_FOR_A_START; draw++) {
+    for (size_t axis = 0; axis < size; axis++) {
+      DensePrior prior = gp_prior(problem->gp, axis);
+      double coordinate = prior.centre + prior.sd * td_random_normal(&random);
+      drawn[axis] = CLAMP(coordinate, problem->lower[axis], problem->upper[axis]);
+    }
+    double value = gp_objective(drawn, NULL, workspace);
+    if (draw == 0 || value < best) {
+      best = value;
+      memcpy(x, drawn, size * sizeof(double));
+    }
   }
 }
 
@@ -82,13 +94,13 @@ static void run_job(size_t index, unsigned worker, void *user) {
   GpProblem *problem = &job->problem;
   const TdSurrogateTask *task = problem->gp->task;
   g_autofree double *x = g_new(double, task->input_count + 1);
+  gp_workspace_use(workspace, problem);
   if (job->start == WARM_START)
     warm_start(problem, problem->output->fitted[job->hypothesis], x);
   else if (job->start)
-    random_start(problem, job->start, x);
+    random_start(workspace, job->start, x);
   else
     first_start(problem, x);
-  gp_workspace_use(workspace, problem);
   double count = (double)problem->output->sites.count;
   TdMinimization search = dense_search(task, task->input_count + 1, count);
   search.evaluate = gp_objective;
@@ -103,7 +115,7 @@ static void run_job(size_t index, unsigned worker, void *user) {
 /* By default, fewer where each is costly and the likelihood has fewer peaks. */
 static size_t count_starts(const Gp *gp, const GpOutput *output) {
   const TdSetting *starts = &gp->settings[GP_STARTS];
-  return starts->values ? (size_t)starts->values[0] : CLAMP(2000 / output->sites.count, 2, 5);
+  return starts->values ? (size_t)starts->values[0] : CLAMP(2000 / output->sites.count, 2, gp->task->priors ? 5U : 10U);
 }
 
 static void add_job(GArray *jobs, const Gp *gp, const GpOutput *output, GpHypothesis hypothesis, size_t start) {

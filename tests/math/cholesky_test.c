@@ -66,7 +66,7 @@ static size_t count_threads(void) {
 TEST(cholesky, lapack_agrees_and_leaves_no_threads) {
   size_t before = count_threads();
   CHECK(td_lapack_load());
-  check_solution(701, true);
+  check_solution(1201, true);
   CHECK(count_threads() <= before);
 }
 

@@ -162,17 +162,17 @@ TEST(gp, refuses_too_many_rows_and_names_the_alternative) {
   }
 }
 
-/* 700 rows are enough for OpenBLAS to be used, if it were allowed. */
+/* 1,200 rows are enough for OpenBLAS to be used, if it were allowed. */
 TEST(gp, portable_bits_do_not_depend_on_the_processor) {
-  g_auto(TestRun) run =
-      test_shell("awk 'BEGIN { print \"a,b,y\"; for (i = 1; i <= 700; i++) print i %% 29 \",\" i %% 31 \",\" (i %% 29) "
-                 "* (i %% 31 + i %% 3) }' > all.csv\n"
-                 "head -60 all.csv > few.csv\n"
-                 "fit() { tidings regress $1 --inputs a,b --outputs y --at few.csv --gradient --format json "
-                 "--surrogate \"gp(portable = true$2)\"; }\n"
-                 "both() { (fit few.csv && fit all.csv ', length = 9, noise = 50, starts = 1') | cksum; }\n"
-                 "both; (export TIDINGS_TARGET=avx2 OPENBLAS_CORETYPE=Nehalem; both)\n"
-                 "(export TIDINGS_TARGET=baseline GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-AVX2; both)");
+  g_auto(TestRun) run = test_shell(
+      "awk 'BEGIN { print \"a,b,y\"; for (i = 1; i <= 1200; i++) print i %% 29 \",\" i %% 47 \",\" (i %% 29) "
+      "* (i %% 47 + i %% 3) }' > all.csv\n"
+      "head -60 all.csv > few.csv\n"
+      "fit() { tidings regress $1 --inputs a,b --outputs y --at few.csv --gradient --format json "
+      "--surrogate \"gp(portable = true$2)\"; }\n"
+      "both() { (fit few.csv && fit all.csv ', length = 9, noise = none') | cksum; }\n"
+      "both; (export TIDINGS_TARGET=avx2 OPENBLAS_CORETYPE=Nehalem; both)\n"
+      "(export TIDINGS_TARGET=baseline GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-AVX2; both)");
   g_auto(GStrv) sums = g_strsplit(run.output, "\n", 0);
   REQUIRE(g_strv_length(sums) == 4 && !*run.errors, NULL);
   CHECK(g_str_equal(sums[0], sums[1]) && g_str_equal(sums[0], sums[2]));
