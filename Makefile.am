@@ -9,7 +9,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden -fno-math-errno
 # The engine is an archive first, so that tests can reach what the shared library hides.
 noinst_LTLIBRARIES = libengine.la
 libengine_la_SOURCES =
-libengine_la_LIBADD = $(GLIB_LIBS) $(FFI_LIBS) $(SLEEF_LIBS) $(NLOPT_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) \
+libengine_la_LIBADD = $(GLIB_LIBS) $(AMD_LIBS) $(FFI_LIBS) $(SLEEF_LIBS) $(NLOPT_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) \
   -lm
 
 # These sources are compiled once for each instruction set; engine/math/target.h chooses at run time.
@@ -59,6 +59,7 @@ include engine/host/local.mk
 include engine/language/local.mk
 include engine/graph/local.mk
 include engine/inference/local.mk
+include engine/exchange/local.mk
 include engine/stream/local.mk
 include engine/study/local.mk
 include engine/picture/local.mk

@@ -21,6 +21,7 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3])
 PKG_CHECK_MODULES([GRAPHVIZ], [libgvc])
 PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
 PKG_CHECK_MODULES([CUNIT], [cunit])
+AC_CHECK_LIB([amd], [amd_order], [AC_SUBST([AMD_LIBS], [-lamd])], [AC_MSG_ERROR([AMD, from SuiteSparse, is needed])])
 
 AC_CHECK_DECL([__clang__], [], [VECTORIZE_FLAGS="-fvect-cost-model=dynamic -funswitch-loops -fpeel-loops"])
 AC_SUBST([VECTORIZE_FLAGS])

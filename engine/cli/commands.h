@@ -3,6 +3,8 @@
 
 // clang-format off
 #define COMMANDS(COMMAND) \
+  COMMAND(infer) \
+  COMMAND(check) \
   COMMAND(regress) \
   COMMAND(optimize) \
   COMMAND(ask) \

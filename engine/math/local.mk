@@ -15,3 +15,5 @@ libengine_la_SOURCES += engine/math/radial.c engine/math/radial_kernels.h
 TARGETED += engine/math/radial_kernels.c
 libengine_la_SOURCES += engine/math/random.c
 libengine_la_SOURCES += engine/math/neighbours.c
+libengine_la_SOURCES += engine/math/triangle.c engine/math/triangle.h
+TARGETED += engine/math/triangle_rotate.c

@@ -78,7 +78,7 @@ void td_forecast_free(TdForecast *forecast) {
   g_free(forecast);
 }
 
-TdRows td_rows_new(const TdSpace *space, size_t most, size_t width) {
+TdRows td_forecast_rows_new(const TdSpace *space, size_t most, size_t width) {
   return (TdRows){0,
                   space->input_count,
                   width,
@@ -95,7 +95,7 @@ void td_rows_add(TdRows *rows, const TdRecord *record, const double *values) {
 
 TdRows td_rows_of_done(const TdLedger *ledger, bool goal_only) {
   const TdPlan *plan = ledger->plan;
-  TdRows rows = td_rows_new(&plan->space, td_ledger_count(ledger), plan->space.cell_count);
+  TdRows rows = td_forecast_rows_new(&plan->space, td_ledger_count(ledger), plan->space.cell_count);
   for (size_t index = 0; index < td_ledger_count(ledger); index++) {
     const TdRecord *record = td_ledger_at(ledger, index);
     if (record->trial.state != TD_TRIAL_DONE)

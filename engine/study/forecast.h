@@ -43,7 +43,7 @@ typedef struct {
 } TdRows;
 
 /* Room for `most` rows of `width` values, and none yet. */
-TdRows td_rows_new(const TdSpace *space, size_t most, size_t width);
+TdRows td_forecast_rows_new(const TdSpace *space, size_t most, size_t width);
 void td_rows_add(TdRows *rows, const TdRecord *record, const double *values);
 /* The done trials. With `goal_only`, cells that the goal does not use are NaN. */
 TdRows td_rows_of_done(const TdLedger *ledger, bool goal_only);

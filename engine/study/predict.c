@@ -101,8 +101,8 @@ bool td_study_cross_validate(TdStudy *study, const TdStudyPrediction *prediction
   g_autofree size_t *places = g_new(size_t, rows.count);
   size_t folds = MIN(rows.count, MOST_FOLDS);
   for (size_t fold = 0; fold < folds; fold++) {
-    g_auto(TdRows) kept = td_rows_new(&study->plan->space, rows.count, rows.width);
-    g_auto(TdRows) held = td_rows_new(&study->plan->space, rows.count, rows.width);
+    g_auto(TdRows) kept = td_forecast_rows_new(&study->plan->space, rows.count, rows.width);
+    g_auto(TdRows) held = td_forecast_rows_new(&study->plan->space, rows.count, rows.width);
     for (size_t row = 0; row < rows.count; row++) {
       if (row % folds == fold)
         places[held.count] = rows.records[row]->trial.number - 1;

@@ -119,7 +119,7 @@ static bool refine(const Ground *ground, double *point, bool *found, GError **er
     near[row] = (Ranked){distance(ground, row, focus), row};
   qsort(near, rows->count, sizeof *near, compare_ranked);
   size_t count = MIN(rows->count, MIN(6 + 3 * inputs + 0.5 * inputs * inputs, 80));
-  g_auto(TdRows) local = td_rows_new(&plan->space, count, rows->width);
+  g_auto(TdRows) local = td_forecast_rows_new(&plan->space, count, rows->width);
   for (size_t rank = 0; rank < count; rank++)
     td_rows_add(&local, rows->records[near[rank].row], rows->values + near[rank].row * rows->width);
   g_autofree double *bounds = g_new(double, 4 * inputs);

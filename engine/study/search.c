@@ -126,7 +126,7 @@ static bool can_model(const TdSearch *search, const TdRows *rows) {
 
 static bool learn_success(TdSearch *search, TdOutlook *outlook, GError **error) {
   const TdLedger *ledger = search->ledger;
-  g_auto(TdRows) rows = td_rows_new(&search->plan->space, td_ledger_count(ledger), 1);
+  g_auto(TdRows) rows = td_forecast_rows_new(&search->plan->space, td_ledger_count(ledger), 1);
   bool failed = false;
   for (size_t index = 0; index < td_ledger_count(ledger); index++) {
     const TdRecord *record = td_ledger_at(ledger, index);

@@ -79,7 +79,7 @@ bool td_outlook_imagine(TdOutlook *outlook, TdForecast *forecast, const TdLedger
                         GError **error) {
   const TdPlan *plan = forecast->plan;
   size_t cells = plan->space.cell_count;
-  g_auto(TdRows) open = td_rows_new(&plan->space, td_ledger_count(ledger), cells);
+  g_auto(TdRows) open = td_forecast_rows_new(&plan->space, td_ledger_count(ledger), cells);
   for (size_t index = 0; index < td_ledger_count(ledger); index++) {
     const TdRecord *record = td_ledger_at(ledger, index);
     bool unknown = record->trial.state == TD_TRIAL_PENDING || record->trial.state == TD_TRIAL_FAILED;

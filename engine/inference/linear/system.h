@@ -1,5 +1,5 @@
-/* A linear-Gaussian model, reduced to the three things that the exact solvers know: conditionals, scalar observations
- * and queries. Plates stay rolled, and every number is a term that uses no element. */
+/* A linear-Gaussian model, reduced to the three kinds of piece that the exact solvers know: conditionals, scalar
+ * observations and queries. Plates stay rolled, and every number is a term that uses no element. */
 #pragma once
 
 #include "inference/linear/affine.h"
@@ -12,46 +12,62 @@ typedef struct {
   TdTerm row; /* The row of the data that it is about: a constant, the shifted index, or TD_NO_TERM. */
 } TdOrigin;
 
-/* outputs = means + noise, for outputs whose noises are tied together. */
+/* Asks for the posterior of `count` values, each with independent noise added. Value k goes to the place
+ * `place + step * index + k` of an answer. Several values, or `joint`, ask for their covariances too. */
 typedef struct {
   TdOrigin origin;
   size_t count;
-  const TdTerm *outputs;
-  const TdAffine *means;
-  const TdTerm *covariance; /* count by count, of which column <= row is set. NULL for a flat output. */
-} TdConditional;
-
-/* value = mean + noise. Where the value is NaN this is the vague message, and nothing else is read. */
-typedef struct {
-  TdOrigin origin;
-  TdAffine mean;
-  TdTerm value;
-  TdTerm variance;
-  TdTerm scale; /* The variance against which precision is judged: `variance`, unless the noise is in the mean. */
-} TdObservation;
-
-/* Asks for the posterior of forms, each with independent noise added. Form k goes to the place
- * `place + step * index + k` of an answer. Several forms, or `joint`, ask for their covariances too. */
-typedef struct {
-  TdOrigin origin;
-  size_t count;
-  const TdAffine *forms;
-  const TdTerm *noises;
+  const TdTerm *noises; /* Variances, or NULL. */
   bool joint;
   size_t answer;
   gint64 place;
   gint64 step;
 } TdQuery;
 
+typedef enum {
+  /* outputs = forms + noise, for outputs whose noises are tied together. The numbers are the whole covariance.
+   * A flat output has none. */
+  TD_CONDITIONAL,
+  /* value = form + noise. Where the value is NaN this is the vague message, and nothing else is read. */
+  TD_OBSERVATION,
+  /* The numbers are the noises. */
+  TD_QUERY,
+} TdRole;
+
+/* The numbers of an observation. Its precision is judged against the scale, which is the variance unless the noise is
+ * part of the form. */
+enum { TD_OBSERVED_VALUE, TD_OBSERVED_VARIANCE, TD_OBSERVED_SCALE, TD_OBSERVED_COUNT };
+
+typedef struct {
+  TdRole role;
+  TdOrigin origin;
+  size_t count;
+  const TdTerm *outputs;
+  const TdAffine *forms;
+  size_t number_count;
+  const TdTerm *numbers;
+  bool joint; /* This and the rest are as in a TdQuery. */
+  size_t answer;
+  gint64 place;
+  gint64 step;
+} TdPiece;
+
+/* What an element of a variable equals, with independent noise added. */
+typedef struct {
+  TdOrigin origin;
+  TdTerm element;
+  TdTerm value;
+  TdTerm noise;
+} TdCell;
+
 typedef struct {
   TdGraph *graph;
   TdRows *rows;
   TdTerms *terms;
-  GArray *conditionals; /* TdConditional */
-  GArray *observations; /* TdObservation */
-  GArray *queries;      /* TdQuery */
-  GArray *predictions;  /* TdObservation's elements of the data, for showing them; see shown.c. */
-  size_t helpers;       /* Elements of a variable numbered after the graph's, which split up long sums. */
+  GArray *pieces;      /* TdPiece */
+  GArray *cells;       /* TdCell: those of the data that factors observe. */
+  size_t partials;     /* Elements of a variable numbered after the graph's: partial sums, which split up long ones. */
+  const TdPiece *flat; /* Set by td_linear_solver_new: the first flat conditional, or NULL. */
 } TdLinearSystem;
 
 TdLinearSystem *td_linear_new(TdGraph *graph, TdRows *rows);
@@ -62,7 +78,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdLinearSystem, td_linear_free)
  * linear-Gaussian: its input affine, and its other arguments free of elements. */
 bool td_linear_add_factor(TdLinearSystem *system, const TdFactor *factor);
 
-/* These take terms in place of forms, and are false if one is not affine. `noises` may be NULL. */
+/* These are false, and add nothing, if the mean or a value is not affine. */
 bool td_linear_add_observation(TdLinearSystem *system, TdOrigin origin, TdTerm mean, TdTerm value, TdTerm variance);
 bool td_linear_add_query(TdLinearSystem *system, TdQuery query, const TdTerm *values);
 
@@ -79,7 +95,3 @@ void td_element_place(const TdGraph *graph, TdTerm element, gint64 *place, gint6
 /* The exact method for a system, which it takes: a sweep along the rows if they form a narrow chain, and otherwise a
  * junction tree. */
 TdMethod *td_linear_solver_new(TdLinearSystem *system, GError **error);
-
-/* The errors that both solvers find. They return false. */
-bool td_linear_fail_improper(TdSpan span, GError **error);
-bool td_linear_fail_degenerate(TdSpan span, GError **error);

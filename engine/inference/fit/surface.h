@@ -1,0 +1,42 @@
+/* The evidence as a function of unbounded coordinates, one for each element that is fitted.
+ * A parameter with one bound is its distance's logarithm, and one with two is a logit. */
+#pragma once
+
+#include <tidings/inference.h>
+
+typedef struct {
+  size_t input;
+  size_t parameter;
+  double low;
+  double high;
+  bool bounded;
+} TdCoordinate;
+
+typedef struct {
+  TdInference *inference;
+  size_t size;
+  TdCoordinate *coordinates;
+  double *values; /* Of all the inputs. */
+  double *point;  /* The best so far. */
+  double height;  /* The log evidence there. */
+  double *scales; /* For each coordinate, a step that changes the log evidence by about 1. */
+} TdSurface;
+
+/* Fails where the evidence at the start does. */
+bool td_surface_init(TdSurface *surface, TdInference *inference, const char *const *fixed, GError **error);
+void td_surface_clear(TdSurface *surface);
+
+/* Moves the inference to a point. The height is minus infinity where the model fails. `gradient` may be NULL. */
+double td_surface_height(TdSurface *surface, const double *point, double *gradient);
+
+/* Makes the point the best if it is higher by more than `least_gain`, and says so. */
+bool td_surface_offer(TdSurface *surface, const double *point, double height, double least_gain);
+
+/* Sets the scales from the curvature at the best point, whose gradient is given. */
+void td_surface_rescale(TdSurface *surface, const double *gradient, size_t round);
+
+/* Searches along the directions in which a change of the data's units would move the parameters. */
+void td_surface_find_units(TdSurface *surface);
+
+/* Looks far along each bounded coordinate that hardly matters here, where no gradient points the way. */
+bool td_surface_leave_plateaus(TdSurface *surface, double least_gain);
