@@ -1,2 +1,3 @@
 dist_doc_DATA = doc/development.md
 dist_doc_DATA += doc/language.md
+dist_doc_DATA += doc/commands.md doc/data-files.md

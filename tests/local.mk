@@ -17,7 +17,7 @@ tests_run_SOURCES += tests/math/neighbours_test.c
 tests_run_SOURCES += tests/io/date_test.c tests/io/number_test.c tests/io/table_test.c tests/io/writer_test.c
 tests_run_SOURCES += tests/plugins/scale_test.c tests/plugins/objectives_test.c tests/picture/plot_test.c
 tests_run_LDADD += plugins/plot/libscale.la $(CAIRO_LIBS)
-tests_run_SOURCES += tests/manual/examples_test.c
+tests_run_SOURCES += tests/manual/examples_test.c tests/support/match.c
 
 # `./run fuzz NAME` builds these with clang.
 FUZZ_FLAGS = -fsanitize=fuzzer -no-install
@@ -46,3 +46,7 @@ tests_run_SOURCES += tests/experiment/experiment_test.c
 tests_run_SOURCES += tests/plugins/surrogates.c tests/plugins/surrogates.h tests/plugins/conformance_test.c
 tests_run_SOURCES += tests/plugins/gp_test.c tests/plugins/dense_lmc_test.c tests/plugins/acquisitions_test.c
 tests_run_SOURCES += tests/study/spec_test.c tests/cli/regress_test.c
+tests_run_SOURCES += tests/cli/infer_test.c tests/exchange/spacing_test.c
+tests_run_SOURCES += tests/cases/cases_test.c
+EXTRA_DIST += tests/cases/chains tests/cases/errors tests/cases/learning tests/cases/loops tests/cases/precision
+EXTRA_DIST += tests/cases/surrogates

@@ -1,5 +1,7 @@
 #include "exchange/overrides.h"
 
+#include "inference/inference.h"
+
 #include <jansson.h>
 
 #define FORMAT_NAME "tidings-params"
@@ -41,10 +43,17 @@ void td_overrides_free(TdOverrides *overrides) {
   g_free(overrides);
 }
 
+static bool find_override(const TdOverrides *overrides, const char *name, guint *index) {
+  for (*index = 0; overrides && *index < overrides->items->len; ++*index)
+    if (g_str_equal(((const Override *)overrides->items->pdata[*index])->name, name))
+      return true;
+  return false;
+}
+
 static Override *add_override(TdOverrides *overrides, const char *name, const char *file) {
-  for (guint index = 0; index < overrides->items->len; index++)
-    if (g_str_equal(((Override *)overrides->items->pdata[index])->name, name))
-      g_ptr_array_remove_index(overrides->items, index);
+  guint index;
+  if (find_override(overrides, name, &index))
+    g_ptr_array_remove_index(overrides->items, index);
   Override *override = g_new(Override, 1);
   *override =
       (Override){.name = g_strdup(name), .file = g_strdup(file), .values = g_array_new(false, false, sizeof(double))};
@@ -147,24 +156,6 @@ bool td_overrides_apply(const TdOverrides *overrides, TdSetup *setup, GError **e
   return true;
 }
 
-static bool is_parameter(const TdInference *inference, const char *name) {
-  for (size_t index = 0; index < td_inference_parameter_count(inference); index++)
-    if (g_str_equal(td_inference_parameter(inference, index)->name, name))
-      return true;
-  return false;
-}
-
-static void write_override(const Override *override, TdWriter *writer) {
-  double number;
-  td_json_key(writer, override->name);
-  if (!override->expression)
-    td_json_array(writer, &override->shape, (const double *)(void *) override->values->data);
-  else if (td_number_parse(override->expression, strlen(override->expression), &number))
-    td_json_number(writer, number);
-  else
-    td_json_text(writer, override->expression);
-}
-
 void td_parameters_write_json(const TdInference *inference, const double *values, TdWriter *writer) {
   td_json_open(writer, '{');
   for (size_t index = 0; index < td_inference_parameter_count(inference); index++) {
@@ -177,15 +168,17 @@ void td_parameters_write_json(const TdInference *inference, const double *values
 
 void td_overrides_write_members(const TdOverrides *overrides, const TdInference *inference, TdWriter *writer) {
   size_t written = 0;
-  for (guint index = 0; overrides && index < overrides->items->len; index++) {
-    const Override *override = overrides->items->pdata[index];
-    if (is_parameter(inference, override->name))
+  for (guint number = 0, index; number < inference->graph->variables->len; number++) {
+    const TdVariable *variable = td_graph_variable(inference->graph, number);
+    if (variable->kind != TD_VARIABLE_CONSTANT ||
+        !(variable->statistic || find_override(overrides, variable->name, &index)))
       continue;
     if (written++ == 0) {
       td_json_key(writer, "constants");
       td_json_open(writer, '{');
     }
-    write_override(override, writer);
+    td_json_key(writer, variable->name);
+    td_json_array(writer, &variable->shape, variable->array->values);
   }
   if (written)
     td_json_close(writer, '}');

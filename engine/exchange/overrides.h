@@ -3,7 +3,8 @@
 
 #include <tidings/overrides.h>
 
-/* The member "constants", if any were set, and the member "params". `overrides` may be NULL. */
+/* The member "constants", if any were set or are statistics of the data, and the member "params". `overrides` may be
+ * NULL. */
 void td_overrides_write_members(const TdOverrides *overrides, const TdInference *inference, TdWriter *writer);
 
 /* An object that gives each parameter its part of `values`. */

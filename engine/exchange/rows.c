@@ -7,7 +7,7 @@
 #include <math.h>
 
 static size_t last_size(const TdShape *shape) {
-  return shape->rank ? shape->sizes[shape->rank - 1] : 1;
+  return shape->rank ? MAX(shape->sizes[shape->rank - 1], 1) : 1;
 }
 
 TdPosterior td_posterior_row(const TdPosterior *posterior, size_t position) {

@@ -52,6 +52,8 @@ typedef struct {
   size_t statements;      /* How many have been run. */
   bool outputs_in_terms;  /* Some observed output has been left as an element. */
   bool starting;          /* A parameter's start is being lowered. */
+  bool read_statistic;    /* The latest declaration read the data inside mean, var or their like, */
+  bool read_cells;        /* or outside them. */
   bool bounding;          /* The upper bound of a rolled loop is. */
   bool rehearsing;        /* The plate is empty: statements give their variables shapes, and nothing else. */
 } TdBuilder;

@@ -158,9 +158,11 @@ bool td_build_declaration(TdBuilder *builder, const TdStatement *statement, GErr
   if (statement->kind == TD_STATEMENT_PARAMETER)
     return declare_parameter(builder, statement, name, error);
   TdTensor value;
+  builder->read_statistic = builder->read_cells = false;
   if (!find_value(builder, statement, name, &value, error) ||
       !check_value(builder, statement, name, &value, -INFINITY, INFINITY, error))
     return false;
   define_constant(builder, name, &value);
+  td_graph_variable(builder->graph, name->number)->statistic = builder->read_statistic && !builder->read_cells;
   return true;
 }

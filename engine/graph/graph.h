@@ -46,6 +46,7 @@ typedef struct {
   TdVariableKind kind;
   TdShape shape;       /* The greatest index that is defined, on each axis. */
   bool by_row;         /* Its first axis runs over the rows. */
+  bool statistic;      /* A constant that reads the data, and only through mean, var and their like. */
   TdArray *array;      /* For data, in sorted order, and for constants. */
   GArray *definitions; /* TdDefinition: the statements that have it on their left, in order. */
 } TdVariable;

@@ -134,6 +134,7 @@ static bool resolve_cells(TdBuilder *builder, const TdSyntax *syntax, const TdVa
     return fail_no_rows(syntax, error);
   if (builder->graph->live && !subscripts->count && !builder->scope->summaries && !builder->starting)
     return td_fail_not_live(error, syntax->span, "this takes all the rows of '%s' at once", variable->name);
+  *(builder->scope->summaries ? &builder->read_statistic : &builder->read_cells) = true;
   return td_tensor_index(builder->scope, &cells, subscripts, value, error);
 }
 

@@ -85,3 +85,27 @@ static void run_group(const char *group) {
     run_case(folder);
   }
 }
+
+TEST(cases, chains) {
+  run_group("chains");
+}
+
+TEST(cases, errors) {
+  run_group("errors");
+}
+
+TEST(cases, learning) {
+  run_group("learning");
+}
+
+TEST(cases, loops) {
+  run_group("loops");
+}
+
+TEST(cases, precision) {
+  run_group("precision");
+}
+
+TEST(cases, surrogates) {
+  run_group("surrogates");
+}

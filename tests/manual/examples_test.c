@@ -1,46 +1,7 @@
 /* Runs the examples in README.md and the manual. doc/development.md describes the convention. */
 #include "tests/support/test.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #define FENCE "```"
-
-static bool starts_number(const char *text) {
-  return g_ascii_isdigit(text[*text == '-']);
-}
-
-/* One unit of the last digit shown; nothing for a whole number. */
-static double tolerance_of(const char *number, const char *end) {
-  const char *exponent = memchr(number, 'e', end - number);
-  const char *point = memchr(number, '.', end - number);
-  if (!point && !exponent)
-    return 0;
-  double decimals = point ? (double)((exponent ? exponent : end) - point - 1) : 0;
-  return pow(10, (exponent ? g_ascii_strtod(exponent + 1, NULL) : 0) - decimals);
-}
-
-static bool matches(const char *want, const char *got) {
-  while (*want) {
-    if (g_str_has_prefix(want, "...")) {
-      for (; *got; got++)
-        if (matches(want + 3, got))
-          return true;
-      return matches(want + 3, got);
-    }
-    if (starts_number(want) && starts_number(got)) {
-      char *want_end, *got_end;
-      double difference = g_ascii_strtod(want, &want_end) - g_ascii_strtod(got, &got_end);
-      if (!(fabs(difference) <= tolerance_of(want, want_end)))
-        return false;
-      want = want_end;
-      got = got_end;
-    } else if (*want++ != *got++) {
-      return false;
-    }
-  }
-  return !*got;
-}
 
 /* Runs the command that starts at `line` in `folder`, and returns the line after its output. */
 static char **run_command(const char *page, const char *folder, char **line) {
@@ -52,7 +13,7 @@ static char **run_command(const char *page, const char *folder, char **line) {
     g_string_append_printf(want, "%s\n", *line);
   g_auto(TestRun) run = test_shell("cd '%s' && exec 2>&1\n%s", folder, command->str);
   bool right_status = run.status == 0 || (run.status <= 2 && strstr(want->str, "error"));
-  bool right_output = want->len == 0 || matches(g_strchomp(want->str), g_strchomp(run.output));
+  bool right_output = want->len == 0 || test_text_matches(g_strchomp(want->str), g_strchomp(run.output));
   g_autofree char *message =
       g_strdup_printf("%s: `%s` gave status %d and:\n%.2000s", page, command->str, run.status, run.output);
   test_check(right_status && right_output, message, __FILE__, __LINE__);
@@ -99,6 +60,7 @@ TEST(manual, examples_give_the_output_shown) {
 }
 
 TEST(manual, output_is_compared_to_the_digits_shown) {
-  CHECK(matches("a,1.23,-2.5e-3\n...\nend", "a,1.2345,-0.00254\nb\nc\nend"));
-  CHECK(!matches("1.23", "1.25") && !matches("3", "3.1") && !matches("a", "ab") && !matches("a...c", "ab"));
+  CHECK(test_text_matches("a,1.23,-2.5e-3\n...\nend", "a,1.2345,-0.00254\nb\nc\nend"));
+  CHECK(!test_text_matches("1.23", "1.25") && !test_text_matches("3", "3.1") && !test_text_matches("a", "ab") &&
+        !test_text_matches("a...c", "ab"));
 }

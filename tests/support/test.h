@@ -48,3 +48,6 @@ typedef struct {
 TestRun test_shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void test_run_clear(TestRun *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TestRun, test_run_clear)
+
+/* Compares output with a pattern, in which `...` is any text and a decimal agrees to one unit of its last digit. */
+bool test_text_matches(const char *want, const char *got);

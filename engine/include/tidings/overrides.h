@@ -18,5 +18,6 @@ TD_API bool td_overrides_load(TdOverrides *overrides, const char *path, GError *
 
 TD_API bool td_overrides_apply(const TdOverrides *overrides, TdSetup *setup, GError **error);
 
-/* Writes a parameter file: the inference's parameters, and the constants among `overrides`, which may be NULL. */
+/* Writes a parameter file: the inference's parameters, and the constants that are statistics of the data or are among
+ * `overrides`, which may be NULL. */
 TD_API void td_overrides_write(const TdOverrides *overrides, const TdInference *inference, TdWriter *writer);
