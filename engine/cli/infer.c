@@ -115,6 +115,8 @@ static void print_notes(const Infer *infer, const TdResults *results) {
     g_autoptr(TdWriter) notes = td_writer_new_memory();
     td_results_write_notes(results, notes);
     fputs(td_writer_text(notes, NULL), stderr);
+    if (!infer->fit && !infer->problem.params && td_inference_parameter_count(results->inference) > 0)
+      fputs("The parameters were not fitted; --fit learns them from the data.\n", stderr);
   }
   for (size_t index = 0; infer->format == FORMAT_ROWS && infer->problem.shows && index < results->count; index++)
     if (!results->posteriors[index].by_row)

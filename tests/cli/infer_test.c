@@ -25,7 +25,8 @@ TEST(infer, summary_is_in_sorted_order) {
   write_files();
   check_output("tidings infer m.model - < d.csv",
                "variable,mean,sd\nm,1.500000,0.500000\nf[1],2.500000,0.500000\nf[2],3.500000,...");
-  check_output("tidings infer m.model d.csv --show none 2>&1", "variable,mean,sd\nlog evidence -5.949963 (exact)\n");
+  check_output("tidings infer m.model d.csv --show none 2>&1",
+               "variable,mean,sd\nlog evidence -5.949963 (exact)\n...--fit learns...");
 }
 
 TEST(infer, rows_keep_the_files_order_and_fill_its_gaps) {
