@@ -27,5 +27,5 @@ AC_CHECK_DECL([__clang__], [], [VECTORIZE_FLAGS="-fvect-cost-model=dynamic -funs
 AC_SUBST([VECTORIZE_FLAGS])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
-AC_CONFIG_FILES([Makefile engine/tidings.pc])
+AC_CONFIG_FILES([Makefile engine/tidings.pc engine/tidings-uninstalled.pc])
 AC_OUTPUT

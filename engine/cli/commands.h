@@ -4,6 +4,7 @@
 // clang-format off
 #define COMMANDS(COMMAND) \
   COMMAND(infer) \
+  COMMAND(stream) \
   COMMAND(check) \
   COMMAND(regress) \
   COMMAND(optimize) \

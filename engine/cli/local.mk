@@ -7,5 +7,6 @@ tidings_SOURCES += engine/cli/ask.c engine/cli/tell.c engine/cli/trials.c engine
 tidings_SOURCES += engine/cli/report.c
 tidings_SOURCES += engine/cli/compare.c
 tidings_SOURCES += engine/cli/problem.c engine/cli/problem.h
+tidings_SOURCES += engine/cli/stream.c
 tidings_SOURCES += engine/cli/infer.c
 tidings_SOURCES += engine/cli/check.c

@@ -1,0 +1,10 @@
+libengine_la_SOURCES += engine/stream/observable.c engine/stream/observable.h engine/stream/operators.c
+libengine_la_SOURCES += engine/stream/marginal.c engine/stream/marginal.h
+libengine_la_SOURCES += engine/stream/live_model.c engine/stream/live_model.h
+libengine_la_SOURCES += engine/stream/window.c engine/stream/window.h
+libengine_la_SOURCES += engine/stream/stream.c engine/stream/stream.h engine/stream/snapshot.c
+libengine_la_SOURCES += engine/stream/records.c engine/stream/records.h
+libengine_la_SOURCES += engine/stream/state_file.c engine/stream/state_file.h
+libengine_la_SOURCES += engine/stream/json_lines.c engine/stream/json_lines.h
+libengine_la_SOURCES += engine/stream/printer.c engine/stream/printer.h
+libengine_la_SOURCES += engine/stream/pipe.c engine/stream/pipe.h engine/stream/pipe_source.c

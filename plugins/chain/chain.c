@@ -292,12 +292,12 @@ static bool restore(void *surrogate, size_t count, const double *state) {
 
 static void restore_units(const Chain *chain, size_t count, double *mean, double *covariance) {
   size_t outputs = chain->task->output_count;
-  for (size_t cell = 0; cell < count * outputs; cell++) {
-    double scale = scale_of(chain, cell % outputs);
-    mean[cell] = shift_of(chain, cell % outputs) + scale * mean[cell];
-    for (size_t other = 0; covariance && other < outputs; other++)
-      covariance[cell * outputs + other] *= scale * scale_of(chain, other);
-  }
+  for (size_t point = 0; point < count; point++)
+    for (size_t output = 0; output < outputs; output++, mean++) {
+      *mean = shift_of(chain, output) + scale_of(chain, output) * *mean;
+      for (size_t other = 0; covariance && other < outputs; other++)
+        *covariance++ *= scale_of(chain, output) * scale_of(chain, other);
+    }
 }
 
 static bool predict(const void *surrogate, const TdPoints *points, const TdPrediction *prediction, TdFault *fault) {

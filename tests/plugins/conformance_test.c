@@ -159,8 +159,11 @@ static void predicts_points_alone(Sample *sample, const char *spec) {
 static void has_true_gradients(Sample *sample, const char *spec) {
   g_autoptr(TdSurrogate) surrogate = sample_surrogate(sample, spec, 12);
   must_condition(surrogate);
-  if (!td_surrogate_type(surrogate)->gradients)
+  if (!td_surrogate_type(surrogate)->gradients) {
+    TdPrediction prediction = {(double[OUTPUTS]){0}, .mean_gradient = (double[OUTPUTS * INPUTS]){0}};
+    CHECK(!td_surrogate_predict(surrogate, &(TdPoints){1, sample->points[0], NULL}, &prediction, NULL));
     return;
+  }
   const double step = 1e-5;
   enum { PAIRS = OUTPUTS * OUTPUTS };
   double mean[2][OUTPUTS];
@@ -189,8 +192,10 @@ static void draws_jointly(Sample *sample, const char *spec) {
   enum { DRAWS = 1500, POINT = POINTS - 1 };
   g_autoptr(TdSurrogate) surrogate = sample_surrogate(sample, spec, 6);
   must_condition(surrogate);
-  if (!td_surrogate_type(surrogate)->draw)
+  if (!td_surrogate_type(surrogate)->draw) {
+    CHECK(!td_surrogate_draw(surrogate, &(TdPoints){1, sample->points[0], NULL}, 0, (double[OUTPUTS]){0}, NULL));
     return;
+  }
   Posterior posterior;
   predict_all(sample, surrogate, &posterior);
   const double *x = sample->points[POINT];

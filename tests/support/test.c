@@ -51,6 +51,7 @@ void test_remove_folder(void) {
 const char *test_file(const char *name, const char *text) {
   g_autofree char *path = g_build_filename(test_folder(), name, NULL);
   g_autoptr(GError) error = NULL;
+  remove(path); /* GLib 2.74 does not truncate a file that it writes in place. */
   REQUIRE(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, &error), error);
   return g_intern_string(path);
 }
@@ -60,7 +61,8 @@ TestRun test_shell(const char *format, ...) {
   va_start(arguments, format);
   g_autofree char *line = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  g_autofree char *script = g_strconcat("PATH=\"$TIDINGS_BUILD:$PATH\"\n", line, NULL);
+  g_autofree char *script = g_strconcat(
+      "export PATH=\"$TIDINGS_BUILD:$PATH\" PKG_CONFIG_PATH=\"$TIDINGS_BUILD/engine:$PKG_CONFIG_PATH\"\n", line, NULL);
   char *command[] = {"/bin/bash", "-c", script, NULL};
   TestRun run = {0};
   g_autoptr(GError) error = NULL;

@@ -8,13 +8,17 @@
 #include <tidings/host.h>
 #include <tidings/inference.h>
 #include <tidings/live.h>
+#include <tidings/live_model.h>
 #include <tidings/model.h>
 #include <tidings/numerics.h>
+#include <tidings/observable.h>
 #include <tidings/overrides.h>
 #include <tidings/pictures.h>
+#include <tidings/pipe.h>
 #include <tidings/plot.h>
 #include <tidings/regression.h>
 #include <tidings/results.h>
+#include <tidings/stream.h>
 #include <tidings/study.h>
 #include <tidings/study_io.h>
 #include <tidings/surrogate.h>
