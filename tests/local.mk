@@ -56,5 +56,5 @@ tests_run_SOURCES += tests/study/spec_test.c tests/cli/regress_test.c
 tests_run_SOURCES += tests/cli/infer_test.c tests/exchange/spacing_test.c
 tests_run_SOURCES += tests/cases/cases_test.c
 EXTRA_DIST += tests/cases/chains tests/cases/errors tests/cases/learning tests/cases/loops tests/cases/precision
-EXTRA_DIST += tests/cases/surrogates
+EXTRA_DIST += tests/cases/streams tests/cases/surrogates
 tests_run_SOURCES += tests/models/models_test.c

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
   Rank rank;
   size_t slot, node;
+  Rank floor; /* Only points after this count. */
 } Found;
 
 static bool precedes(Rank one, Rank other) {
@@ -184,8 +185,8 @@ static void search_leaf(const TdNeighbours *tree, size_t node, const double *poi
     Rank rank = {0, tree->indices[slot]};
     for (size_t axis = 0; axis < tree->dimensions; axis++)
       rank.square += (other[axis] - point[axis]) * (other[axis] - point[axis]);
-    if (precedes(rank, best->rank))
-      *best = (Found){rank, slot, node};
+    if (precedes(rank, best->rank) && precedes(best->floor, rank))
+      *best = (Found){rank, slot, node, best->floor};
   }
 }
 
@@ -202,16 +203,26 @@ static void search(const TdNeighbours *tree, size_t node, const double *point, F
     search(tree, 2 * node + !nearer, point, best);
 }
 
-static const Found nothing = {{INFINITY, NO_POINT}, 0, 0};
+static const Found nothing = {.rank = {INFINITY, NO_POINT}, .floor = {-1, 0}};
 
-static Found find(const TdNeighbours *tree, const double *point) {
+static Found find_after(const TdNeighbours *tree, const double *point, Rank floor) {
   Found best = nothing;
+  best.floor = floor;
   search(tree, 1, point, &best);
   return best;
 }
 
-size_t td_neighbours_nearest(const TdNeighbours *neighbours, const double *point) {
-  return neighbours->indices[find(neighbours, point).slot];
+size_t td_neighbours_nearest(const TdNeighbours *neighbours, const double *point, size_t most, size_t *indices,
+                             double *distances) {
+  Rank last = nothing.floor;
+  for (size_t count = 0; count < most; count++) {
+    last = find_after(neighbours, point, last).rank;
+    if (last.index == NO_POINT)
+      return count;
+    indices[count] = last.index;
+    distances[count] = sqrt(last.square);
+  }
+  return most;
 }
 
 /* Starting in the point's own leaf gives a close bound at once, and the rest is the siblings of its ancestors. */
@@ -245,7 +256,7 @@ void td_neighbours_chain(TdNeighbours *neighbours, size_t *order, double *hops) 
   size_t start = 0;
   while (neighbours->indices[start] != 0)
     start++;
-  Found next = find(neighbours, point_at(neighbours, start));
+  Found next = find_after(neighbours, point_at(neighbours, start), nothing.floor);
   for (size_t step = 0; step < neighbours->count; step++) {
     order[step] = next.rank.index;
     if (hops)

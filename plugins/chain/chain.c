@@ -116,7 +116,8 @@ static Series list_trials(const Chain *chain, const TdObservations *observations
   size_t outputs = chain->task->output_count;
   Series trials = series_new(outputs);
   for (size_t trial = first; trial < end; trial++) {
-    series_append(&trials, route_time(chain->route, observations->points + trial * chain->task->input_count), NULL);
+    Blend place = route_locate(chain->route, observations->points + trial * chain->task->input_count);
+    series_append(&trials, place.times[0], NULL);
     for (size_t output = 0; output < outputs; output++)
       series_values(&trials, trial - first)[output] =
           (observations->values[trial * outputs + output] - shift_of(chain, output)) / scale_of(chain, output);
@@ -302,12 +303,12 @@ static void restore_units(const Chain *chain, size_t count, double *mean, double
 
 static bool predict(const void *surrogate, const TdPoints *points, const TdPrediction *prediction, TdFault *fault) {
   const Chain *chain = surrogate;
-  g_autofree double *times = g_new(double, points->count);
+  g_autofree Blend *blends = g_new(Blend, points->count);
   for (size_t point = 0; point < points->count; point++)
-    times[point] = points->candidates ? route_candidate_time(chain->route, points->candidates[point])
-                                      : route_time(chain->route, points->points + point * chain->task->input_count);
+    blends[point] = points->candidates ? route_locate_candidate(chain->route, points->candidates[point])
+                                       : route_locate(chain->route, points->points + point * chain->task->input_count);
   g_autoptr(GError) error = NULL;
-  if (!track_predict(&chain->track, points->count, times, prediction->mean, prediction->covariance, &error))
+  if (!track_predict(&chain->track, points->count, blends, prediction->mean, prediction->covariance, &error))
     return report(error, fault);
   if (chain->standardize)
     restore_units(chain, points->count, prediction->mean, prediction->covariance);

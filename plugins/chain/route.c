@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define SAMPLE_SITES 500
+#define SAMPLE_SITES 32 /* More would only put the trials further apart on the chain. */
 #define MOST_DIMENSIONS 1024
 #define SAME_SITE 1e-10 /* Standard deviations. */
 
@@ -180,11 +180,9 @@ void route_free(Route *route) {
 static bool is_fixed_site(const Route *route, const double *point) {
   double site[MOST_DIMENSIONS];
   place(route, point, site);
-  const double *nearest = site_at(route, td_neighbours_nearest(route->fixed, site));
-  for (size_t axis = 0; axis < route->dimensions; axis++)
-    if (fabs(site[axis] - nearest[axis]) > SAME_SITE)
-      return false;
-  return true;
+  size_t nearest;
+  double distance;
+  return td_neighbours_nearest(route->fixed, site, 1, &nearest, &distance) && distance <= SAME_SITE;
 }
 
 bool route_follow(Route *route, const TdObservations *observations) {
@@ -214,14 +212,26 @@ const double *route_stops(const Route *route, size_t *count) {
   return &g_array_index(route->stops, double, 0);
 }
 
-double route_time(const Route *route, const double *point) {
+/* Sites weigh by their inverse square distance. A point too far away to measure takes the first site's time. */
+Blend route_locate(const Route *route, const double *point) {
   if (route->sole_input >= 0)
-    return point[route->sole_input];
-  double site[MOST_DIMENSIONS];
+    return (Blend){1, {point[route->sole_input]}, {1}};
+  double site[MOST_DIMENSIONS], distances[MOST_BLENDED], total = 0;
+  size_t nearest[MOST_BLENDED] = {0};
   place(route, point, site);
-  return route->times[td_neighbours_nearest(route->all ? route->all : route->fixed, site)];
+  Blend blend = {
+      .count = td_neighbours_nearest(route->all ? route->all : route->fixed, site, MOST_BLENDED, nearest, distances)};
+  if (blend.count == 0 || distances[0] <= SAME_SITE || isinf(distances[0]))
+    return (Blend){1, {route->times[nearest[0]]}, {1}};
+  for (size_t index = 0; index < blend.count; index++) {
+    blend.times[index] = route->times[nearest[index]];
+    total += blend.weights[index] = pow(distances[0] / distances[index], 2);
+  }
+  for (size_t index = 0; index < blend.count; index++)
+    blend.weights[index] /= total;
+  return blend;
 }
 
-double route_candidate_time(const Route *route, size_t candidate) {
-  return route->times[candidate];
+Blend route_locate_candidate(const Route *route, size_t candidate) {
+  return (Blend){1, {route->times[candidate]}, {1}};
 }

@@ -157,24 +157,53 @@ Series track_first_trials(const Track *track, size_t most) {
   return rows;
 }
 
+/* A mixture's covariance is that of its parts, plus that of their means. */
+static void mix_rows(const TdPosterior *f, size_t outputs, const Blend *blend, const size_t *rows, double *mean,
+                     double *covariance) {
+  size_t square = outputs * outputs;
+  memset(mean, 0, outputs * sizeof *mean);
+  for (size_t part = 0; part < blend->count; part++)
+    for (size_t output = 0; output < outputs; output++)
+      mean[output] += blend->weights[part] * f->mean[rows[part] * outputs + output];
+  if (!covariance)
+    return;
+  if (blend->count == 1 && outputs > 1) {
+    memcpy(covariance, f->covariance + rows[0] * square, square * sizeof *covariance);
+    return;
+  }
+  memset(covariance, 0, square * sizeof *covariance);
+  for (size_t part = 0; part < blend->count; part++) {
+    const double *own = f->mean + rows[part] * outputs;
+    for (size_t one = 0, cell = 0; one < outputs; one++)
+      for (size_t other = 0; other < outputs; other++, cell++) {
+        double within = outputs > 1 ? f->covariance[rows[part] * square + cell] : pow(f->sd[rows[part]], 2);
+        covariance[cell] += blend->weights[part] * (within + (own[one] - mean[one]) * (own[other] - mean[other]));
+      }
+  }
+}
+
 /* Stops, and returns false, at a time that has no row. */
-static bool copy_posterior(const Series *rows, const TdPosterior *f, size_t count, const double *times, double *mean,
+static bool copy_posterior(const Series *series, const TdPosterior *f, size_t count, const Blend *blends, double *mean,
                            double *covariance) {
-  size_t outputs = rows->outputs, square = outputs * outputs;
+  size_t outputs = series->outputs;
   for (size_t index = 0; index < count; index++) {
-    size_t row = series_rows_until(rows, times[index]);
-    if (row == 0 || series_time(rows, --row) != times[index])
-      return false;
-    memcpy(mean + index * outputs, f->mean + row * outputs, outputs * sizeof *mean);
-    if (covariance && outputs == 1)
-      covariance[index] = f->sd[row] * f->sd[row];
-    else if (covariance)
-      memcpy(covariance + index * square, f->covariance + row * square, square * sizeof *covariance);
+    size_t rows[MOST_BLENDED];
+    for (size_t part = 0; part < blends[index].count; part++) {
+      rows[part] = series_rows_until(series, blends[index].times[part]);
+      if (rows[part] == 0 || series_time(series, --rows[part]) != blends[index].times[part])
+        return false;
+    }
+    mix_rows(f, outputs, &blends[index], rows, mean + index * outputs,
+             covariance ? covariance + index * outputs * outputs : NULL);
   }
   return true;
 }
 
-static Series rows_with_times(const Series *rows, size_t count, const double *times) {
+/* Only a point on a sole input can lie between the rows, and it has one time. */
+static Series rows_with_times(const Series *rows, size_t count, const Blend *blends) {
+  g_autofree double *times = g_new(double, count);
+  for (size_t index = 0; index < count; index++)
+    times[index] = blends[index].times[0];
   g_autofree Timed *sorted = sort_times(times, count);
   Series merged = series_new(rows->outputs);
   for (size_t row = 0, next = 0; row < series_count(rows) || next < count;)
@@ -190,15 +219,15 @@ static Series rows_with_times(const Series *rows, size_t count, const double *ti
 }
 
 /* Times between the rows get an inference of their own, which leaves the track to other threads. */
-bool track_predict(const Track *track, size_t count, const double *times, double *mean, double *covariance,
+bool track_predict(const Track *track, size_t count, const Blend *blends, double *mean, double *covariance,
                    GError **error) {
-  if (copy_posterior(&track->rows, &track->f, count, times, mean, covariance))
+  if (copy_posterior(&track->rows, &track->f, count, blends, mean, covariance))
     return true;
-  g_auto(Series) rows = rows_with_times(&track->rows, count, times);
+  g_auto(Series) rows = rows_with_times(&track->rows, count, blends);
   g_autoptr(TdInference) inference =
       hosted_plan(track->hosted, &rows, td_inference_values(track->inference, NULL), SHOW_F, error);
   TdPosterior f;
   return inference && read_f(inference, &rows, &f, error) &&
-         (copy_posterior(&rows, &f, count, times, mean, covariance) ||
+         (copy_posterior(&rows, &f, count, blends, mean, covariance) ||
           td_fail(error, TD_ERROR_FAILED, "a point is not a number"));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plugins/chain/hosted.h"
+#include "plugins/chain/route.h"
 
 typedef struct {
   const Hosted *hosted;
@@ -33,6 +34,6 @@ Series track_evidence_rows(const Track *track);
 /* The rows at the times of the first few trials, or else the first stop. */
 Series track_first_trials(const Track *track, size_t most);
 
-/* The posterior of f at any times, as mean[time][output] and covariance[time][output][output], which may be NULL. */
-bool track_predict(const Track *track, size_t count, const double *times, double *mean, double *covariance,
+/* The posterior of f for each blend, as mean[time][output] and covariance[time][output][output], which may be NULL. */
+bool track_predict(const Track *track, size_t count, const Blend *blends, double *mean, double *covariance,
                    GError **error);

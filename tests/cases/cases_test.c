@@ -106,6 +106,10 @@ TEST(cases, precision) {
   run_group("precision");
 }
 
+TEST(cases, streams) {
+  run_group("streams");
+}
+
 TEST(cases, surrogates) {
   run_group("surrogates");
 }

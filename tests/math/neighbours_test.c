@@ -31,7 +31,15 @@ static void check_against_scans(GRand *random, size_t count, size_t dimensions, 
   td_neighbours_chain(neighbours, order, hops);
   double distance;
   const double *other = points + count * dimensions;
-  CHECK(td_neighbours_nearest(neighbours, other) == scan(count, dimensions, points, visited, other, &distance));
+  size_t nearest[3];
+  double distances[3];
+  CHECK(td_neighbours_nearest(neighbours, other, 3, nearest, distances) == MIN(count, 3));
+  for (size_t rank = 0; rank < MIN(count, 3); rank++) {
+    CHECK(nearest[rank] == scan(count, dimensions, points, visited, other, &distance));
+    CHECK_CLOSE(distances[rank], distance, 1e-14);
+    visited[nearest[rank]] = true;
+  }
+  memset(visited, 0, count * sizeof *visited);
   td_neighbours_free(neighbours);
   for (size_t step = 0, at = 0; step < count; step++) {
     at = scan(count, dimensions, points, visited, points + at * dimensions, &distance);

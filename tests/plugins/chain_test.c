@@ -81,7 +81,17 @@ TEST(chain, on_several_inputs_steps_by_median_hops) {
     for (size_t candidate = 0; candidate < 4; candidate++)
       check_alike(chain, pool[candidate], dense, times[candidate]);
   }
-  check_alike(chain, (double[]){2.9, 90}, dense, times[1]);
+  /* From (0.5, 0), the three nearest are at the square distances 0.25, 0.25 and 7.25. */
+  double blended[OUTPUTS * (1 + OUTPUTS)], mean = 0, square = 0;
+  predict_one(chain, (double[]){0.5, 0}, blended);
+  for (size_t candidate = 0; candidate < 3; candidate++) {
+    double part[OUTPUTS * (1 + OUTPUTS)], weight = (candidate == 1 ? 1 : 29) / 59.0;
+    predict_one(dense, &times[candidate], part);
+    mean += weight * part[0];
+    square += weight * (part[OUTPUTS] + part[0] * part[0]);
+  }
+  CHECK_CLOSE(blended[0], mean, 1e-9);
+  CHECK_CLOSE(blended[OUTPUTS], square - mean * mean, 1e-9);
 }
 
 static double length_after(TdSurrogate *surrogate, const Sample *sample, size_t rows) {

@@ -254,17 +254,25 @@ static void check_with_and_without_pool(void (*check)(Sample *sample, const char
     check_with_and_without_pool(check, spec);                                                                          \
   }
 
-#define CONFORMANCE(suite, spec)                                                                                       \
+#define CONFORMANCE_BUT_FANTASIES(suite, spec)                                                                         \
   CONFORMS(suite, learns, spec)                                                                                        \
   CONFORMS(suite, bears_scant_data, spec)                                                                              \
   CONFORMS(suite, forgets_its_history, spec)                                                                           \
   CONFORMS(suite, resumes_on_any_threads, spec)                                                                        \
-  CONFORMS(suite, takes_fantasies, spec)                                                                               \
   CONFORMS(suite, predicts_points_alone, spec)                                                                         \
   CONFORMS(suite, has_true_gradients, spec)                                                                            \
   CONFORMS(suite, draws_jointly, spec)                                                                                 \
   CONFORMS(suite, ignores_units, spec)
 
+#define CONFORMANCE(suite, spec) CONFORMANCE_BUT_FANTASIES(suite, spec) CONFORMS(suite, takes_fantasies, spec)
+
 CONFORMANCE(conformance_gp, "gp")
 CONFORMANCE(conformance_gp_exact, "gp(kernel = matern32, noise = none)")
 CONFORMANCE(conformance_dense_lmc, "dense_lmc(latents = 2, kernel = matern52)")
+CONFORMANCE_BUT_FANTASIES(conformance_chain, "chain(Q = 2)")
+
+/* Without a pool, a fantasy is a new site that reroutes the chain, so the means do move. */
+TEST(conformance_chain, takes_fantasies) {
+  g_autoptr(Sample) sample = sample_new(true);
+  takes_fantasies(sample, "chain(Q = 2)");
+}

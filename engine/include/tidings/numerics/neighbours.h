@@ -9,8 +9,10 @@ typedef struct TdNeighbours TdNeighbours;
 TD_API TdNeighbours *td_neighbours_new(size_t count, size_t dimensions, const double *points);
 TD_API void td_neighbours_free(TdNeighbours *neighbours);
 
-/* Takes about O(log N) in a few dimensions, and up to O(N) in many. Safe from several threads at once. */
-TD_API size_t td_neighbours_nearest(const TdNeighbours *neighbours, const double *point);
+/* Finds up to `most` points, nearest first, and returns how many. Each takes about O(log N) in a few dimensions, and up
+ * to O(N) in many. Safe from several threads at once. */
+TD_API size_t td_neighbours_nearest(const TdNeighbours *neighbours, const double *point, size_t most, size_t *indices,
+                                    double *distances);
 
 /* The greedy chain: it starts at point 0, and always moves to the nearest point that it has not visited.
  * order[k] is the k-th point visited, and hops[k] its distance from the one before, or 0. `hops` may be NULL. */
