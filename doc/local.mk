@@ -4,3 +4,6 @@ dist_doc_DATA += doc/language.md
 dist_doc_DATA += doc/commands.md doc/data-files.md
 dist_doc_DATA += doc/gap-filling.md doc/models.md
 dist_doc_DATA += doc/surrogates.md
+dist_doc_DATA += doc/pictures.md
+docimagesdir = $(docdir)/images
+dist_docimages_DATA = doc/images/lmc-graph.svg doc/images/filled-gap.png

@@ -4,3 +4,4 @@ dist_models_DATA += models/level.model models/lmc.model models/regression.model 
 dist_models_DATA += models/tracking.model
 dist_models_DATA += models/houses.csv models/sales.csv models/sensors.csv models/track.csv
 dist_models_DATA += models/partial-obs.experiment
+dist_models_DATA += models/which-method.experiment

@@ -58,3 +58,4 @@ tests_run_SOURCES += tests/cases/cases_test.c
 EXTRA_DIST += tests/cases/chains tests/cases/errors tests/cases/learning tests/cases/loops tests/cases/precision
 EXTRA_DIST += tests/cases/streams tests/cases/surrogates
 tests_run_SOURCES += tests/models/models_test.c
+tests_run_SOURCES += tests/picture/graph_test.c tests/picture/posterior_test.c

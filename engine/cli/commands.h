@@ -6,6 +6,7 @@
   COMMAND(infer) \
   COMMAND(stream) \
   COMMAND(check) \
+  COMMAND(graph) \
   COMMAND(regress) \
   COMMAND(optimize) \
   COMMAND(ask) \

@@ -14,6 +14,7 @@ typedef struct {
   char **fixes;
   char *save_params;
   char *at;
+  char *plot;
   char *format_name;
   gint64 ahead;
   Format format;
@@ -27,6 +28,7 @@ static void infer_clear(Infer *infer) {
   g_strfreev(infer->fixes);
   g_free(infer->save_params);
   g_free(infer->at);
+  g_free(infer->plot);
   g_free(infer->format_name);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Infer, infer_clear)
@@ -41,9 +43,10 @@ static bool parse(Infer *infer, Cli *cli, GError **error) {
       SHOW_OPTIONS(infer->problem),
       {"ahead", 0, 0, G_OPTION_ARG_INT64, &infer->ahead, "Forecast K more rows, at the usual spacing", "K"},
       OPTION_TEXT("at", &infer->at, "FILE", "Also predict at this file's rows"),
+      OPTION_TEXT("plot", &infer->plot, "FILE", "Also draw the data with their mean and band, as PNG, SVG or PDF"),
       OPTION_TEXT("format", &infer->format_name, "FORMAT", "summary (the default), rows or json"),
       G_OPTION_ENTRY_NULL};
-  if (!cli_parse(cli, options, 1, 2, error))
+  if (!cli_parse(cli, options, 1, 2, error) || !cli_check_picture(infer->plot, error))
     return false;
   const char *format = infer->format_name ? infer->format_name : "summary";
   infer->format = g_str_equal(format, "json")   ? FORMAT_JSON
@@ -66,6 +69,8 @@ static bool prepare(Infer *infer, Cli *cli, GError **error) {
   if (cli->count == 1 && td_model_data_count(problem->model) > 0)
     return td_fail(error, TD_ERROR_USAGE, "the model needs data for '%s': give a CSV file, or - for standard input",
                    td_model_data(problem->model, 0)->name);
+  if (infer->plot)
+    td_setup_show_signals(problem->setup);
   if (infer->save_params && !(infer->params_writer = td_writer_new_file(infer->save_params, error)))
     return false;
   TdDatasetOptions options = {.at = infer->at, .ahead = infer->ahead, .keep_text = rows};
@@ -131,6 +136,16 @@ static void print_notes(const Infer *infer, const TdResults *results) {
             results->status.iterations);
 }
 
+/* With data, only the variables that were named join the outputs: all the hidden states would crowd them out. */
+static bool plot(const Infer *infer, Cli *cli, GError **error) {
+  const Problem *problem = &infer->problem;
+  bool observed = false;
+  for (size_t index = 0; index < td_model_data_count(problem->model); index++)
+    observed |= td_model_data(problem->model, index)->output;
+  const char *const *names = problem->shows || !observed ? (const char *const *)problem->shown : NULL;
+  return cli_save_plot(cli, td_plot_posterior(problem->inference, problem->dataset, names, error), infer->plot, error);
+}
+
 static bool run(Cli *cli, GError **error) {
   g_auto(Infer) infer = {0};
   if (!parse(&infer, cli, error) || !prepare(&infer, cli, error))
@@ -149,6 +164,8 @@ static bool run(Cli *cli, GError **error) {
   if ((infer.params_writer && !save_parameters(&infer, error)) || !write_results(&infer, &results, error))
     return false;
   print_notes(&infer, &results);
+  if (infer.plot && !plot(&infer, cli, error))
+    return false;
   cli_stage_done(cli, STAGE_WRITE);
   return true;
 }

@@ -10,3 +10,4 @@ tidings_SOURCES += engine/cli/problem.c engine/cli/problem.h
 tidings_SOURCES += engine/cli/stream.c
 tidings_SOURCES += engine/cli/infer.c
 tidings_SOURCES += engine/cli/check.c
+tidings_SOURCES += engine/cli/graph.c

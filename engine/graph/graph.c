@@ -1,6 +1,7 @@
 #include "graph/builder.h"
 
 #include "graph/cells.h"
+#include "graph/signals.h"
 #include "language/bounds.h"
 
 static void clear_variable(void *variable) {
@@ -135,5 +136,7 @@ TdGraph *td_graph_new(const TdSetup *setup, GError **error) {
   bool built = td_build_find_nodes(&builder, error) && td_build_block(&builder, &graph->model->statements, error) &&
                finish(&builder, error);
   builder_clear(&builder);
+  if (built && setup->signals)
+    td_graph_add_signals(graph);
   return built ? g_steal_pointer(&graph) : NULL;
 }

@@ -17,3 +17,4 @@ libengine_la_SOURCES += engine/graph/replace.c
 libengine_la_SOURCES += engine/graph/outputs.c
 libengine_la_SOURCES += engine/graph/fold.c
 libengine_la_SOURCES += engine/graph/gather.c engine/graph/gather.h
+libengine_la_SOURCES += engine/graph/signals.c engine/graph/signals.h

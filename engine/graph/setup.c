@@ -112,6 +112,13 @@ bool td_setup_show(TdSetup *setup, const char *name, bool covariance, GError **e
   return true;
 }
 
+void td_setup_show_signals(TdSetup *setup) {
+  setup->signals = true;
+  for (size_t index = 0; index < td_model_data_count(setup->model); index++)
+    if (td_model_data(setup->model, index)->output)
+      td_setup_show(setup, td_model_data(setup->model, index)->name, false, NULL);
+}
+
 void td_setup_live(TdSetup *setup) {
   setup->live = true;
 }

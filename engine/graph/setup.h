@@ -19,4 +19,5 @@ struct TdSetup {
   TdCellNamer namer;
   void *namer_user;
   bool live;
+  bool signals;
 };

@@ -73,7 +73,7 @@ GPtrArray *td_inference_clusters(TdInference *inference, size_t most) {
 }
 
 void td_cluster_add(GPtrArray *clusters, char *title, gssize parent, GStrv variables) {
-  g_ptr_array_add(clusters, g_memdup2(&(TdCluster){title, variables, parent}, sizeof(TdCluster)));
+  g_ptr_array_add(clusters, g_memdup2(&(TdCluster){title, variables, parent, false}, sizeof(TdCluster)));
 }
 
 TdStatus td_inference_status(const TdInference *inference) {

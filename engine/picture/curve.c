@@ -41,7 +41,7 @@ size_t *td_numbers_rank(size_t count, const double *numbers, bool greatest_first
   return places;
 }
 
-void td_plot_band(TdPlot *plot, const TdCurve *curve) {
+static void add_band(TdPlot *plot, const TdCurve *curve) {
   g_autofree double *low = g_new(double, curve->count);
   g_autofree double *high = g_new(double, curve->count);
   for (size_t index = 0, place = 0; index < curve->count; index++, place += MAX(curve->stride, 1)) {
@@ -54,7 +54,7 @@ void td_plot_band(TdPlot *plot, const TdCurve *curve) {
 
 void td_plot_curve(TdPlot *plot, const TdCurve *curve) {
   if (curve->sd)
-    td_plot_band(plot, curve);
+    add_band(plot, curve);
   g_autofree double *mean = td_numbers_gather(curve->count, curve->mean, curve->stride);
   td_plot_layer(plot, &(TdLayer){curve->discrete ? TD_MARK_POINTS : TD_MARK_LINE, curve->label, curve->colour,
                                  curve->dash, .count = curve->count, .x = curve->x, .y = mean});

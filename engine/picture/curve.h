@@ -24,8 +24,6 @@ typedef struct {
 } TdCurve;
 
 void td_plot_curve(TdPlot *plot, const TdCurve *curve);
-/* Its band alone. */
-void td_plot_band(TdPlot *plot, const TdCurve *curve);
 
 /* Adds a layer of dots: grey where they are many, so that a curve shows through. y has a stride, as in a curve. */
 void td_plot_data(TdPlot *plot, const char *label, size_t count, const double *x, const double *y, size_t stride);

@@ -7,3 +7,4 @@ libengine_la_SOURCES += engine/picture/trials.c engine/picture/trials.h
 libengine_la_SOURCES += engine/picture/effects.c engine/picture/validation.c engine/picture/step.c
 libengine_la_SOURCES += engine/picture/html.c engine/picture/html.h engine/picture/report.c
 libengine_la_SOURCES += engine/picture/dot.c engine/picture/dot.h engine/picture/plates.c engine/picture/unrolled.c
+libengine_la_SOURCES += engine/picture/clusters.c engine/picture/posterior.c

@@ -27,7 +27,7 @@ void page_clear(Page *page) {
 
 /* The series' colours are those of Okabe and Ito, without the yellow, which is faint on white. */
 guint32 colour_of(unsigned colour) {
-  static const guint32 neutral[TD_COLOUR_BLUE] = {0x1a1a1a, 0x8a8a8a, 0xffffff};
+  static const guint32 neutral[TD_COLOUR_BLUE] = {0x1a1a1a, 0x808080, 0xffffff};
   static const guint32 series[TD_SERIES_COLOURS] = {0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0xcc79a7, 0x56b4e9};
   return colour < TD_COLOUR_BLUE ? neutral[colour] : series[(colour - TD_COLOUR_BLUE) % TD_SERIES_COLOURS];
 }

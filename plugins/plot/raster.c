@@ -59,7 +59,7 @@ void cloud_draw(const Page *page, const Area *area, const TdLayer *layer) {
   double growth = 1 / log(MAX(greatest, 2));
   for (int index = 0; greatest && index < raster.width * raster.height; index++)
     if (raster.pixels[index]) {
-      double opacity = 0.4 + 0.5 * growth * log(raster.pixels[index]);
+      double opacity = 0.55 + 0.45 * growth * log(raster.pixels[index]);
       raster.pixels[index] = (guint32)lround(255 * opacity) << 24 | colour_blend(0, colour_of(layer->colour), opacity);
     }
   raster_finish(page, &raster);

@@ -12,3 +12,4 @@ tests_bench_chain_SOURCES = tests/bench/chain.c tests/bench/lmc_setup.h
 tests_bench_chain_LDADD = $(PLUGIN_LIBS)
 tests_bench_chain_LDFLAGS = -no-install
 EXTRA_DIST += tests/bench/pipe.py
+EXTRA_DIST += tests/bench/experiment.py

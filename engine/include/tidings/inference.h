@@ -18,6 +18,7 @@ typedef struct {
   char *title;     /* Such as "rows 2 to 100", or "". */
   GStrv variables; /* Such as "x[i-1, 2]". */
   gssize parent;   /* The cluster that it sends its message to, or -1. */
+  bool repeated;   /* It stands for several rows, each of which sends its message to the next. */
 } TdCluster;
 
 /* The plan's first `most` clusters, in the order of their messages. The array frees them. */

@@ -42,6 +42,7 @@ static void list_clusters(TdMethod *method, GPtrArray *clusters, size_t most) {
     if (clusters->len > before)
       ((TdCluster *)clusters->pdata[clusters->len - 1])->parent = clusters->len;
     td_cluster_add(clusters, stage_title(stage), -1, td_chain_layout_labels(layout, stage));
+    ((TdCluster *)clusters->pdata[clusters->len - 1])->repeated = stage->last > stage->first;
   }
 }
 
