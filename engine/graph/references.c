@@ -126,10 +126,10 @@ static void scan_clear(Scan *scan) {
 
 static Scan scan_new(const TdGraph *graph, const TdReference *reference, const TdOrigin *user, gint64 first,
                      gint64 last) {
-  Scan scan = {
-      *reference, user, first, last, td_program_new(graph->terms, reference->rank, reference->indices, 0, NULL), {{0}}};
-  for (size_t axis = 0; axis < reference->rank; axis++)
-    scan.indices[axis] = td_program_register(scan.program, reference->indices[axis]);
+  Scan scan = {.reference = *reference, .user = user, .first = first, .last = last};
+  scan.program = td_program_new(graph->terms, reference->rank, reference->indices, 0, NULL);
+  for (size_t axis = 0; axis < TD_MOST_RANK; axis++)
+    scan.indices[axis] = td_program_register(scan.program, reference->indices[axis < reference->rank ? axis : 0]);
   return scan;
 }
 

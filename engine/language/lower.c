@@ -179,7 +179,7 @@ static bool settle(TdScope *scope, TdSpan span, TdTensor *value, GError **error)
 bool td_lower(TdScope *scope, const TdSyntax *syntax, TdTensor *value, GError **error) {
   *value = (TdTensor){0};
   return td_scope_spend(scope, 0, 1, syntax->span, error) && lower_any(scope, syntax, value, error) &&
-         (value->numbers || settle(scope, syntax->span, value, error));
+         (!value->terms || settle(scope, syntax->span, value, error));
 }
 
 static bool require_scalar(const TdSyntax *syntax, const TdTensor *value, GError **error) {

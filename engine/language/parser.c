@@ -96,7 +96,9 @@ char *td_parser_checksum(const TdParser *parser) {
 }
 
 const TdSyntax *td_syntax_find(const TdSyntax *syntax, TdSyntaxTest test, const void *user) {
-  const TdSyntax *found = test(syntax, user) ? syntax : NULL;
+  if (test(syntax, user))
+    return syntax;
+  const TdSyntax *found = NULL;
   for (size_t child = 0; !found && child < syntax->count; child++)
     found = td_syntax_find(syntax->children[child], test, user);
   return found;
