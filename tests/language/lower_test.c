@@ -197,11 +197,18 @@ static void *check_long_expressions(G_GNUC_UNUSED void *unused) {
   return NULL;
 }
 
+/* AddressSanitizer pads every local variable, which makes frames several times as large. */
+#if defined(__SANITIZE_ADDRESS__) || g_macro__has_feature(address_sanitizer)
+enum { SMALL_STACK = 1024 << 10 };
+#else
+enum { SMALL_STACK = 256 << 10 };
+#endif
+
 TEST(language, long_and_deep_expressions_fit_a_small_stack) {
   pthread_attr_t attributes;
   pthread_t thread;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 256 << 10);
+  pthread_attr_setstacksize(&attributes, SMALL_STACK);
   REQUIRE(pthread_create(&thread, &attributes, check_long_expressions, NULL) == 0, NULL);
   pthread_join(thread, NULL);
   pthread_attr_destroy(&attributes);
