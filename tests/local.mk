@@ -59,3 +59,7 @@ EXTRA_DIST += tests/cases/chains tests/cases/errors tests/cases/learning tests/c
 EXTRA_DIST += tests/cases/streams tests/cases/surrogates
 tests_run_SOURCES += tests/models/models_test.c
 tests_run_SOURCES += tests/picture/graph_test.c tests/picture/posterior_test.c
+tests_run_SOURCES += tests/inference/dense.c tests/inference/dense.h
+tests_run_SOURCES += tests/inference/random_model.c tests/inference/random_model.h
+tests_run_SOURCES += tests/inference/exact_test.c
+tests_run_SOURCES += tests/inference/live_test.c

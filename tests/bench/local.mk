@@ -13,3 +13,9 @@ tests_bench_chain_LDADD = $(PLUGIN_LIBS)
 tests_bench_chain_LDFLAGS = -no-install
 EXTRA_DIST += tests/bench/pipe.py
 EXTRA_DIST += tests/bench/experiment.py
+
+EXTRA_PROGRAMS += tests/bench/sweep
+tests_bench_sweep_SOURCES = tests/bench/sweep.c tests/bench/lmc_setup.h
+tests_bench_sweep_LDADD = $(PLUGIN_LIBS)
+tests_bench_sweep_LDFLAGS = -no-install
+EXTRA_DIST += tests/bench/handwritten.c

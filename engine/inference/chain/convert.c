@@ -1,6 +1,8 @@
 /* Changes between the fast form and the root form. Fast messages have passed TdMomentKernels.is_sound. */
 #include "inference/chain/roots.h"
 
+#include <float.h>
+
 /* Copies a covariance, with 0 in the slots that are not carried, where rounding may have left anything. */
 static void copy_carried(const TdRoots *roots, const double *covariance, double *copy) {
   const bool *carried = roots->plan->carried;
@@ -63,17 +65,17 @@ static void find_precision(TdRoots *roots, const double *covariance, const doubl
 }
 
 /* Where the later rows say nothing, J is only rounding error, of either sign. Its diagonal is raised just past that
- * error, so that it has a root. */
-static void factor_precision(TdRoots *roots, const double *covariance, double *precision) {
+ * error, so that it has a root; but never so far that the rounding of a mean would count as evidence. */
+static void factor_precision(TdRoots *roots, const double *mean, const double *covariance, double *precision) {
   size_t size = roots->size;
   for (int power = -50; power < 0; power += 3) {
     size_t rank = 0;
     for (size_t slot = 0; slot < size; slot++) {
-      double variance = covariance[slot * (size + 1)];
+      double variance = covariance[slot * (size + 1)] + pow(DBL_EPSILON * mean[slot], 2);
       double *entry = &precision[slot * (size + 1)];
       if (td_clean_dot(size, precision + slot * size, precision + slot * size, 0) == 0)
         continue;
-      *entry += ldexp(MAX(fabs(*entry), variance > 0 ? 1 / variance : 0), power);
+      *entry += ldexp(MAX(fabs(*entry), variance >= DBL_MIN ? 1 / variance : 0), power);
       rank++;
     }
     td_covariance_factor(roots->factor, size, precision, size);
@@ -88,7 +90,7 @@ void td_rows_from_duals(TdRoots *roots, const TdMessage *moments, const TdMessag
   double *covariance = roots->squares;
   copy_carried(roots, td_message_matrix(moments), covariance);
   find_precision(roots, covariance, td_message_matrix(duals), covariance + size * size);
-  factor_precision(roots, covariance, covariance + size * size);
+  factor_precision(roots, moments->vector, covariance, covariance + size * size);
   double *smoothed = roots->work;
   double *slope = memcpy(roots->work + size, duals->vector, size * sizeof(double));
   for (size_t slot = 0; slot < size; slot++)

@@ -39,6 +39,11 @@ static inline TdMessage *td_message_new(size_t size) {
   return message;
 }
 
+static inline void td_message_copy(const TdMessage *from, TdMessage *to) {
+  memcpy(to->vector, from->vector, td_message_count(from->size) * sizeof(double));
+  to->form = from->form;
+}
+
 /* Whether two forward messages agree to 1e-13 standard deviations, or to rounding, in the slots that are carried. */
 bool td_forward_messages_agree(const TdMessage *left, const TdMessage *right, const bool *carried);
 

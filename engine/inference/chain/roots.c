@@ -15,8 +15,8 @@ TdRoots *td_roots_new(const TdLinearSystem *system, const TdChainPlan *plan) {
   roots->last = td_message_new(size);
   roots->posterior = td_message_new(size);
   roots->backward = td_message_new(size);
-  roots->squares = g_new(double, 4 * size * size);
-  roots->work = g_new(double, (most_forms + 2) * size);
+  roots->squares = g_new(double, 6 * size * (size + 1));
+  roots->work = g_new(double, (most_forms + 3) * size);
   return roots;
 }
 
@@ -35,6 +35,7 @@ void td_roots_free(TdRoots *roots) {
   g_free(roots);
 }
 
+/* The last source moves one output only. It goes first, so that an exact row never pivots on a small correlation. */
 static bool add_noise(TdRoots *roots, const TdNoise *noise, size_t lane) {
   TdSpread *wide = &roots->wide;
   TdCovarianceFactor *factor = roots->factor;
@@ -45,7 +46,7 @@ static bool add_noise(TdRoots *roots, const TdNoise *noise, size_t lane) {
   if (count > 1 ? !td_covariance_factor(factor, count, roots->squares, count)
                 : noise->covariance && roots->squares[0] < 0)
     return false;
-  for (size_t source = 0; source < count; source++) {
+  for (size_t source = count; source-- > 0;) {
     double variance = count > 1 ? factor->variances[source] : noise->covariance ? roots->squares[0] : INFINITY;
     if (variance == 0)
       continue;
@@ -96,11 +97,6 @@ static TdMessage *taped(TdRoots *roots, size_t number) {
   return roots->tape[number];
 }
 
-static void copy_message(const TdMessage *from, TdMessage *to) {
-  memcpy(to->vector, from->vector, td_message_count(from->size) * sizeof(double));
-  to->form = from->form;
-}
-
 static bool fail_noise(const TdRoots *roots, const TdPiece *piece, gint64 row, GError **error) {
   for (size_t slot = 0; slot < roots->size; slot++)
     if (!isfinite(roots->wide.mean[slot]))
@@ -115,7 +111,7 @@ static bool step(TdRoots *roots, const TdRowBlock *block, const TdLayer *layer, 
                  double *evidence, GError **error) {
   TdMessage *after = taped(roots, number + 1);
   if (layer->identity) {
-    copy_message(roots->tape[number], after);
+    td_message_copy(roots->tape[number], after);
     return true;
   }
   const TdPiece *fault = NULL;
@@ -126,32 +122,32 @@ static bool step(TdRoots *roots, const TdRowBlock *block, const TdLayer *layer, 
          td_linear_fail_improper(roots->system, NULL, error);
 }
 
-static bool observe(TdRoots *roots, const TdRowBlock *block, size_t lane, const TdMessage *before, TdMessage *after,
-                    double *evidence, GError **error) {
+static bool observe(TdRoots *roots, const TdRowBlock *block, size_t lane, TdMessage *message, double *evidence,
+                    GError **error) {
   const TdForms *observed = &block->segment->observed;
-  TdSpread state = td_message_spread(before);
-  td_spread_begin(&state, &roots->triangle, 1);
+  TdSpread state = td_message_spread(message);
   for (const TdForm *form = observed->forms; form < observed->forms + observed->count; form++) {
     if (isnan(td_register_get(&form->numbers[TD_OBSERVED_VALUE], lane)))
       continue;
     double variance = td_register_get(&form->numbers[TD_OBSERVED_VARIANCE], lane);
-    if (!isfinite(td_spread_load_form(&state, &roots->triangle, form, lane)[state.count] + variance))
+    TdSurprise surprise = td_spread_observe(&state, form, lane, roots->triangle.tolerance, roots->work);
+    if (!isfinite(surprise.innovation + variance))
       return td_piece_fail_not_finite(roots->system, form->piece, block->first + (gint64)lane, error);
     if (variance < 0)
       return td_piece_fail_indefinite(form->piece, error);
-    TdAbsorbed absorbed = td_triangle_absorb(&roots->triangle, variance);
-    if (!absorbed.settled && absorbed.variance == 0)
+    if (surprise.variance == 0)
       return td_piece_fail_degenerate(form->piece, error);
-    *evidence += td_triangle_evidence(&roots->triangle, absorbed);
+    *evidence -=
+        surprise.variance == INFINITY
+            ? log(fabs(surprise.loading))
+            : (log(2 * M_PI * surprise.variance) + surprise.innovation * surprise.innovation / surprise.variance) / 2;
   }
-  TdSpread result = td_message_spread(after);
-  td_spread_finish(&state, &roots->triangle, &result);
   return true;
 }
 
 /* Drops the slots that the next row does not read. */
 static bool send_on(TdRoots *roots, const TdMessage *state, TdMessage *outgoing, double *evidence, GError **error) {
-  copy_message(state, roots->last);
+  td_message_copy(state, roots->last);
   TdSpread carried = td_message_spread(roots->last);
   for (size_t slot = 0; slot < roots->size; slot++)
     for (size_t source = 0; !roots->plan->carried[slot] && source < roots->size; source++)
@@ -167,7 +163,7 @@ bool td_roots_forward(TdRoots *roots, const TdRowBlock *block, double *evidence,
   if (block->incoming->form == TD_FORM_FAST)
     td_roots_from_moments(roots, block->incoming, taped(roots, 0));
   else
-    copy_message(block->incoming, taped(roots, 0));
+    td_message_copy(block->incoming, taped(roots, 0));
   size_t number = 0;
   *evidence = 0;
   for (size_t lane = 0; lane < block->count; lane++, number++) {
@@ -175,7 +171,8 @@ bool td_roots_forward(TdRoots *roots, const TdRowBlock *block, double *evidence,
       if (!step(roots, block, &segment->layers[layer], lane, number, evidence, error))
         return false;
     TdMessage *after = taped(roots, number + 1);
-    if (!observe(roots, block, lane, roots->tape[number], after, evidence, error))
+    td_message_copy(roots->tape[number], after);
+    if (!observe(roots, block, lane, after, evidence, error))
       return false;
   }
   return !outgoing || send_on(roots, roots->tape[number], outgoing, evidence, error);
@@ -196,24 +193,15 @@ static void read_rows(TdRoots *roots) {
   roots->backward->form = TD_FORM_ROOTS;
 }
 
-void td_roots_absorb_rows(TdRoots *roots, const TdSpread *state) {
+TdSpread td_roots_smooth(TdRoots *roots, const TdMessage *filtered) {
+  td_message_copy(filtered, roots->posterior);
+  TdSpread state = td_message_spread(roots->posterior);
+  const TdMessage *rows = roots->backward;
   for (size_t row = 0; row < roots->size; row++)
-    if (td_message_variances(roots->backward)[row] < INFINITY) {
-      td_spread_load_row(state, &roots->triangle, td_message_matrix(roots->backward) + row * roots->size,
-                         roots->backward->vector[row]);
-      td_triangle_absorb(&roots->triangle, td_message_variances(roots->backward)[row]);
-    }
-}
-
-static void answer_row(TdRoots *roots, const TdRowBlock *block, size_t lane, const TdMessage *filtered,
-                       TdAnswer *answers) {
-  TdSpread state = td_message_spread(filtered);
-  TdSpread posterior = td_message_spread(roots->posterior);
-  td_spread_begin(&state, &roots->triangle, 1);
-  td_roots_absorb_rows(roots, &state);
-  td_spread_finish(&state, &roots->triangle, &posterior);
-  td_spread_answer(&posterior, &block->segment->asked, lane, block->first + (gint64)lane, roots->triangle.tolerance,
-                   answers, roots->work);
+    if (td_message_variances(rows)[row] < INFINITY)
+      td_spread_observe_row(&state, roots->size, td_message_matrix(rows) + row * roots->size, rows->vector[row],
+                            td_message_variances(rows)[row], roots->triangle.tolerance, roots->work);
+  return state;
 }
 
 static void unobserve(TdRoots *roots, const TdForms *observed, size_t lane) {
@@ -253,8 +241,10 @@ static void unstep(TdRoots *roots, const TdLayer *layer, size_t lane) {
     if (td_message_variances(roots->backward)[index] == INFINITY)
       continue;
     const double *coefficients = td_message_matrix(roots->backward) + index * size;
-    double *row = td_spread_load_row(noise, &roots->rows, coefficients, roots->backward->vector[index]);
-    row[noise->count + size] = row[noise->count];
+    double *row = td_triangle_next(&roots->rows);
+    for (size_t source = 0; source < noise->count; source++)
+      row[source] = td_clean_dot(size, coefficients, noise->generators + source * size, roots->rows.tolerance);
+    row[noise->count + size] = roots->backward->vector[index] - td_clean_dot(size, coefficients, noise->mean, 0);
     for (size_t slot = 0; slot < size; slot++)
       row[noise->count + slot] = td_sparse_row_dot(layer->transposed, slot, lane, coefficients, roots->rows.tolerance);
     td_triangle_absorb(&roots->rows, td_message_variances(roots->backward)[index]);
@@ -267,11 +257,13 @@ void td_roots_backward(TdRoots *roots, const TdRowBlock *block, const TdBackward
   if (job->later->form == TD_FORM_FAST)
     td_rows_from_duals(roots, forward, job->later, roots->backward);
   else
-    copy_message(job->later, roots->backward);
+    td_message_copy(job->later, roots->backward);
   for (size_t lane = block->count; lane-- > 0;) {
     TdMessage **states = roots->tape + lane * (segment->layer_count + 1);
     if (job->answers && lane >= job->lowest && lane <= job->highest) {
-      answer_row(roots, block, lane, states[segment->layer_count + 1], job->answers);
+      TdSpread posterior = td_roots_smooth(roots, states[segment->layer_count + 1]);
+      td_spread_answer(&posterior, &segment->asked, lane, block->first + (gint64)lane, roots->triangle.tolerance,
+                       job->answers, roots->work);
       if (lane == job->lowest && !job->earlier)
         return;
     }
@@ -287,5 +279,5 @@ void td_roots_backward(TdRoots *roots, const TdRowBlock *block, const TdBackward
     }
   }
   if (job->earlier)
-    copy_message(roots->backward, job->earlier);
+    td_message_copy(roots->backward, job->earlier);
 }

@@ -19,7 +19,7 @@ typedef struct {
   TdMessage *last;    /* The state after the block's last row. */
   TdMessage *posterior;
   TdMessage *backward;
-  double *squares; /* Four of size by size. */
+  double *squares; /* Six of size by size + 1. */
   double *work;
 } TdRoots;
 
@@ -33,8 +33,8 @@ bool td_roots_forward(TdRoots *roots, const TdRowBlock *block, double *evidence,
 /* Follows a forward pass. `forward` is the message out of the block, which duals in `job->later` refer to. */
 void td_roots_backward(TdRoots *roots, const TdRowBlock *block, const TdBackwardJob *job, const TdMessage *forward);
 
-/* Conditions a state, begun in `triangle`, on the backward message. */
-void td_roots_absorb_rows(TdRoots *roots, const TdSpread *state);
+/* A state times the backward message, in `posterior`. */
+TdSpread td_roots_smooth(TdRoots *roots, const TdMessage *filtered);
 
 /* Sets `wide` to the state after a layer, from the state before it. */
 bool td_roots_widen(TdRoots *roots, const TdLayer *layer, size_t lane, const TdMessage *before, const TdPiece **fault);

@@ -6,7 +6,7 @@
 
 #include <tidings/covariance.h>
 
-/* A source's variance may be 0, or infinite for a flat direction. Flat sources come first. */
+/* A source's variance may be 0, or infinite for a flat direction. */
 typedef struct {
   size_t size;
   size_t count;
@@ -50,12 +50,18 @@ static inline double td_sparse_row_dot(TdSparse sparse, size_t row, size_t lane,
                        tolerance);
 }
 
-/* Conditioning is least squares on the sources. Begin with their priors; absorb rows, each of which loads on the
- * sources as its coefficients times the generators; and finish, for the posterior with as many sources. */
-void td_spread_begin(const TdSpread *spread, TdTriangle *triangle, size_t right_sides);
-double *td_spread_load_row(const TdSpread *spread, TdTriangle *triangle, const double *coefficients, double value);
-double *td_spread_load_form(const TdSpread *spread, TdTriangle *triangle, const TdForm *form, size_t lane);
-void td_spread_finish(const TdSpread *spread, const TdTriangle *triangle, const TdSpread *posterior);
+typedef struct {
+  double innovation; /* The value less its mean before. */
+  double variance;   /* Of that. Infinite where a flat direction took the observation. */
+  double loading;    /* On that direction. */
+} TdSurprise;
+
+/* Conditions on `form = value + noise` in place, and writes the gain: the mean's change for a unit of innovation. */
+TdSurprise td_spread_observe(const TdSpread *spread, const TdForm *form, size_t lane, double tolerance, double *gain);
+
+/* The same for a row of coefficients on the first `count` slots. */
+TdSurprise td_spread_observe_row(const TdSpread *spread, size_t count, const double *coefficients, double value,
+                                 double variance, double tolerance, double *gain);
 
 /* Rotates any number of sources into `size`. Adds to `evidence` the change of measure of the flat ones, and is false
  * if one of those is lost. */

@@ -12,7 +12,7 @@ typedef struct {
   guint32 *waiting;    /* For each block, the first clique that sends its message there. */
   guint32 *marks;      /* For each block, the last one whose separator it is in, plus 1. */
   GArray *separator;   /* The blocks of the clique being built, past its front, in order. */
-  double work;
+  double most_work;
 } Builder;
 
 /* A turn belongs to the first of its blocks to be eliminated. */
@@ -97,8 +97,8 @@ static bool close_clique(Builder *builder, GError **error) {
   clique->storage = tree->storage;
   tree->storage = td_clique_row_start(clique, clique->width);
   tree->widest = MAX(tree->widest, clique->width);
-  builder->work += (double)clique->width * clique->width * (clique->width + clique->turn_end - clique->turn_start);
-  return (clique->width <= TD_WIDEST_CLUSTER && builder->work <= TD_MOST_WORK && tree->storage <= MOST_STORAGE) ||
+  tree->work += (double)clique->width * clique->width * (clique->width + clique->turn_end - clique->turn_start);
+  return (clique->width <= TD_WIDEST_CLUSTER && tree->work <= builder->most_work && tree->storage <= MOST_STORAGE) ||
          fail_too_wide(builder, clique, error);
 }
 
@@ -150,14 +150,15 @@ static bool eliminate(Builder *builder, guint32 block, GArray *added, GError **e
   return true;
 }
 
-static bool build(const TdUnrolled *unrolled, const TdOrder *order, TdJunctionTree *tree, GError **error) {
+static bool build(const TdUnrolled *unrolled, const TdOrder *order, TdJunctionTree *tree, double most_work,
+                  GError **error) {
   size_t count = order->block_count;
   g_autofree size_t *turn_starts = g_new0(size_t, count + 3);
   g_autofree guint32 *waiting = memset(g_new(guint32, count + 1), 0xff, count * sizeof(guint32));
   g_autofree guint32 *marks = g_new0(guint32, count + 1);
   g_autoptr(GArray) separator = g_array_sized_new(false, false, sizeof(guint32), 1);
   g_autoptr(GArray) added = g_array_new(false, false, sizeof(guint32));
-  Builder builder = {unrolled, order, tree, turn_starts, waiting, marks, separator, 0};
+  Builder builder = {unrolled, order, tree, turn_starts, waiting, marks, separator, most_work};
   assign_turns(&builder);
   for (guint32 block = 0; block < count; block++)
     if (!eliminate(&builder, block, added, error))
@@ -168,12 +169,12 @@ static bool build(const TdUnrolled *unrolled, const TdOrder *order, TdJunctionTr
   return close_clique(&builder, error);
 }
 
-TdJunctionTree *td_junction_tree_new(const TdUnrolled *unrolled, GError **error) {
+TdJunctionTree *td_junction_tree_new(const TdUnrolled *unrolled, bool directed, double most_work, GError **error) {
   g_auto(TdOrder) order = {0};
   TdJunctionTree *tree = g_new0(TdJunctionTree, 1);
   tree->cliques = g_array_new(false, false, sizeof(TdClique));
   tree->separators = g_array_new(false, false, sizeof(guint32));
-  if (!td_order_find(unrolled, &order, error) || !build(unrolled, &order, tree, error)) {
+  if (!td_order_find(unrolled, directed, &order, error) || !build(unrolled, &order, tree, most_work, error)) {
     td_junction_tree_free(tree);
     return NULL;
   }

@@ -37,10 +37,12 @@ typedef struct {
   size_t position_count;
   size_t widest;
   size_t storage;
+  double work; /* About the multiplications in a pass. */
 } TdJunctionTree;
 
-/* Refuses a tree that would be too wide, naming the variables that cause it. */
-TdJunctionTree *td_junction_tree_new(const TdUnrolled *unrolled, GError **error);
+/* Refuses a tree that would be too wide, or take over `most_work`, naming the variables that cause it.
+ * For `directed`, see order.h. */
+TdJunctionTree *td_junction_tree_new(const TdUnrolled *unrolled, bool directed, double most_work, GError **error);
 void td_junction_tree_free(TdJunctionTree *tree);
 
 static inline TdClique *td_clique(const TdJunctionTree *tree, size_t index) {

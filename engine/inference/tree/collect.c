@@ -45,6 +45,21 @@ static bool absorb(Assembly *assembly, double variance) {
   return absorbed.settled || absorbed.variance > 0;
 }
 
+static bool absorb_given(Assembly *assembly, const TdTurnView *turn, double variance, GError **error) {
+  TdTree *tree = assembly->tree;
+  if (turn->piece->outputs || variance == 0) {
+    tree->least_variance = MIN(tree->least_variance, variance);
+    tree->most_variance = MAX(tree->most_variance, variance);
+  }
+  if (tree->nudge != 0) {
+    for (size_t column = 0; column <= tree->triangle.width; column++)
+      tree->triangle.incoming[column] *= tree->nudge;
+    variance *= tree->nudge * tree->nudge;
+    assembly->evidence += log(tree->nudge);
+  }
+  return absorb(assembly, variance) || td_piece_fail_degenerate(turn->piece, error);
+}
+
 static bool absorb_message(Assembly *assembly, const TdClique *child) {
   TdTree *tree = assembly->tree;
   const guint32 *separator = &g_array_index(tree->junctions->separators, guint32, child->separator_start);
@@ -98,8 +113,8 @@ static bool absorb_tied(Assembly *assembly, const TdTurnView *turn, GError **err
         tree->rows[factor->pivots[later] * length + column] -= weight * source[column];
     }
     memcpy(td_triangle_next(&tree->triangle), source, length * sizeof(double));
-    if (!absorb(assembly, factor->variances[step]))
-      return td_piece_fail_degenerate(turn->piece, error);
+    if (!absorb_given(assembly, turn, factor->variances[step], error))
+      return false;
   }
   return true;
 }
@@ -115,7 +130,7 @@ static bool absorb_turn(Assembly *assembly, const TdTurnView *turn, GError **err
   if (variance < 0)
     return td_piece_fail_indefinite(turn->piece, error);
   write_rows(tree, turn, td_triangle_next(&tree->triangle));
-  return absorb(assembly, variance) || td_piece_fail_degenerate(turn->piece, error);
+  return absorb_given(assembly, turn, variance, error);
 }
 
 /* Names an exact observation, as two messages can only clash through one. */
@@ -173,17 +188,13 @@ static void find_means(TdTree *tree) {
 }
 
 bool td_tree_collect(TdTree *tree, GError **error) {
-  if (tree->collected)
-    return true;
-  if (!td_unrolled_evaluate(tree->unrolled, error))
-    return false;
-  tree->evidence = 0;
+  tree->evidence = tree->most_variance = 0;
+  tree->least_variance = INFINITY;
   for (size_t index = 0; index < tree->junctions->cliques->len; index++) {
     const TdClique *clique = td_clique(tree->junctions, index);
     if (!td_tree_assemble(tree, clique, &tree->evidence, NULL, error) || !keep_triangle(tree, clique, error))
       return false;
   }
   find_means(tree);
-  tree->collected = true;
   return true;
 }

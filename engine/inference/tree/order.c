@@ -4,18 +4,63 @@
 
 #define MOST_LINKS 4e8
 
-/* Blocks are numbered in the order of their definitions. Among equals the last is eliminated first, so a variable
- * tends to go before those it was made from, by its own conditional, which never divides by a small coefficient. */
-static void number_blocks(const TdUnrolled *unrolled, TdOrder *order, GArray *sizes) {
+/* The turn of the conditional that makes a block. */
+typedef struct {
+  const TdUnrolledPiece *piece;
+  const guint32 *variables;
+} Maker;
+
+static void number_blocks(const TdUnrolled *unrolled, TdOrder *order, GArray *makers) {
   for (const TdUnrolledPiece *each = unrolled->pieces; each < unrolled->pieces + unrolled->piece_count; each++)
     for (size_t turn = 0; each->piece->outputs && turn < each->turns; turn++) {
+      Maker maker = {each, each->variables + turn * each->element_count};
       for (size_t output = 0; output < each->piece->count; output++) {
-        order->blocks[each->variables[turn * each->element_count + output]] = sizes->len;
-        order->positions[each->variables[turn * each->element_count + output]] = output;
+        order->blocks[maker.variables[output]] = makers->len;
+        order->positions[maker.variables[output]] = output;
       }
-      g_array_append_vals(sizes, &(guint32){each->piece->count}, 1);
+      g_array_append_val(makers, maker);
     }
-  order->block_count = sizes->len;
+  order->block_count = makers->len;
+}
+
+/* A block's depth is 1 more than the greatest among those it is made from. 0 is not yet known. */
+static void find_depth(const TdOrder *order, const Maker *makers, guint32 start, guint32 *depths, GArray *pending) {
+  g_array_append_val(pending, start);
+  while (pending->len > 0) {
+    guint waiting = pending->len;
+    guint32 block = g_array_index(pending, guint32, waiting - 1);
+    const Maker *maker = &makers[block];
+    guint32 deepest = 0;
+    for (size_t element = maker->piece->piece->count; !depths[block] && element < maker->piece->element_count;
+         element++) {
+      guint32 parent = order->blocks[maker->variables[element]];
+      deepest = MAX(deepest, depths[parent]);
+      if (!depths[parent])
+        g_array_append_val(pending, parent);
+    }
+    if (pending->len == waiting) {
+      depths[block] = depths[block] ? depths[block] : deepest + 1;
+      g_array_set_size(pending, waiting - 1);
+    }
+  }
+}
+
+static int compare_depths(const void *left, const void *right, void *depths) {
+  guint32 first = ((guint32 *)depths)[*(const int *)left];
+  guint32 second = ((guint32 *)depths)[*(const int *)right];
+  return (first < second) - (first > second);
+}
+
+/* The deepest first; the sort is stable, so blocks of one depth keep their fill-reducing order. */
+static void direct(const TdOrder *order, const Maker *makers, int *sequence) {
+  g_autofree guint32 *depths = g_new0(guint32, order->block_count + 1);
+  g_autoptr(GArray) pending = g_array_new(false, false, sizeof(guint32));
+  for (guint32 block = 0; block < order->block_count; block++)
+    find_depth(order, makers, block, depths, pending);
+  g_autoptr(GArray) sorted =
+      g_array_append_vals(g_array_sized_new(false, false, sizeof(int), 1), sequence, order->block_count);
+  g_array_sort_with_data(sorted, compare_depths, depths);
+  memcpy(sequence, sorted->data, order->block_count * sizeof(int));
 }
 
 /* The pairs of blocks that share a turn, by columns. Without `rows` it only counts. */
@@ -80,20 +125,22 @@ static bool order_blocks(const TdUnrolled *unrolled, const TdOrder *order, int *
                  MOST_LINKS);
 }
 
-bool td_order_find(const TdUnrolled *unrolled, TdOrder *order, GError **error) {
+bool td_order_find(const TdUnrolled *unrolled, bool directed, TdOrder *order, GError **error) {
   order->blocks =
       memset(g_new(guint32, unrolled->variable_count + 1), 0xff, unrolled->variable_count * sizeof(guint32));
   order->positions = g_new0(guint32, unrolled->variable_count + 1);
-  g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(guint32));
-  number_blocks(unrolled, order, sizes);
+  g_autoptr(GArray) makers = g_array_new(false, false, sizeof(Maker));
+  number_blocks(unrolled, order, makers);
   g_autofree int *sequence = g_new0(int, order->block_count + 1);
   if (order->block_count > 0 && !order_blocks(unrolled, order, sequence, error))
     return false;
+  if (directed)
+    direct(order, (Maker *)makers->data, sequence);
   g_autofree guint32 *ranks = g_new0(guint32, order->block_count + 1);
   order->starts = g_new0(guint32, order->block_count + 1);
   for (size_t rank = 0; rank < order->block_count; rank++) {
     ranks[sequence[rank]] = rank;
-    order->starts[rank + 1] = order->starts[rank] + g_array_index(sizes, guint32, sequence[rank]);
+    order->starts[rank + 1] = order->starts[rank] + g_array_index(makers, Maker, sequence[rank]).piece->piece->count;
   }
   order->scalars = g_new(guint32, order->starts[order->block_count] + 1);
   for (size_t scalar = 0; scalar < unrolled->variable_count; scalar++)

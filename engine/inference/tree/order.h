@@ -12,6 +12,7 @@ typedef struct {
   guint32 *scalars;
 } TdOrder;
 
-bool td_order_find(const TdUnrolled *unrolled, TdOrder *order, GError **error);
+/* With `directed`, every block goes before those it is made from, whatever the fill. */
+bool td_order_find(const TdUnrolled *unrolled, bool directed, TdOrder *order, GError **error);
 void td_order_clear(TdOrder *order);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TdOrder, td_order_clear)

@@ -1,16 +1,98 @@
 #include "inference/tree/tree.h"
 
+/* Variances this far apart make a system stiff: a row with little noise, solved for a variable that it hardly
+ * involves, then multiplies rounding errors, and a chain of such rows does so exponentially. */
+#define STIFF_RATIO 1e-10
+/* What a stiff system may spend on the directed order, in which each such row is solved for its own output. */
+#define DIRECTED_FACTOR 20
+#define DIRECTED_WORK 4e9
+#define ROUNDING_ALLOWED 1e-8
+
+static void free_plan(TdTree *tree) {
+  td_junction_tree_free(tree->junctions);
+  g_free(tree->triangles);
+  g_free(tree->rows);
+}
+
+/* Takes a junction tree, unless it is NULL or there is no memory for it. */
+static bool adopt(TdTree *tree, TdJunctionTree *junctions, GError **error) {
+  if (!junctions)
+    return false;
+  double *triangles = g_try_new(double, junctions->storage + 1);
+  if (!triangles) {
+    td_fail(error, TD_ERROR_FAILED, "the junction tree needs %zu MB, which is not available",
+            junctions->storage * sizeof(double) >> 20);
+    td_junction_tree_free(junctions);
+    return false;
+  }
+  size_t most_tied = 1;
+  for (guint index = 0; index < tree->system->pieces->len; index++)
+    if (g_array_index(tree->system->pieces, TdPiece, index).role == TD_CONDITIONAL)
+      most_tied = MAX(most_tied, g_array_index(tree->system->pieces, TdPiece, index).count);
+  free_plan(tree);
+  tree->junctions = junctions;
+  tree->triangles = triangles;
+  tree->rows = g_new(double, (junctions->widest + 1) * most_tied);
+  if (!tree->factor) {
+    tree->factor = td_covariance_factor_new(most_tied);
+    tree->means = g_new(double, junctions->position_count + 1);
+    tree->columns = g_new(guint32, junctions->position_count + 1);
+  }
+  return true;
+}
+
+/* Where the directed order costs too much, a pass with other rounding shows whether the answer can be trusted. */
+static bool collect_twice(TdTree *tree, GError **error) {
+  tree->nudge = 1.1;
+  bool valid = td_tree_collect(tree, error);
+  tree->nudge = 0;
+  double evidence = tree->evidence;
+  g_autofree double *means = g_memdup2(tree->means, (tree->junctions->position_count + 1) * sizeof(double));
+  if (!valid || !td_tree_collect(tree, error))
+    return false;
+  double largest = 0;
+  double change = 0;
+  for (size_t position = 0; position < tree->junctions->position_count; position++) {
+    largest = MAX(largest, fabs(means[position]));
+    change = MAX(change, fabs(means[position] - tree->means[position]));
+  }
+  return (change <= ROUNDING_ALLOWED * largest &&
+          fabs(evidence - tree->evidence) <= ROUNDING_ALLOWED * (1 + fabs(evidence))) ||
+         td_fail(error, TD_ERROR_FAILED,
+                 "rounding errors would spoil the answer: the model has long runs of variables with "
+                 "little or no noise, and is too densely connected to solve in their order\nGive those variables some "
+                 "noise.");
+}
+
+static bool solve(TdTree *tree, GError **error) {
+  if (tree->collected)
+    return true;
+  if (!td_unrolled_evaluate(tree->unrolled, error))
+    return false;
+  g_autoptr(GError) cause = NULL;
+  tree->collected = td_tree_collect(tree, &cause);
+  if (tree->order == TD_ORDER_DIRECTED || !(tree->least_variance <= STIFF_RATIO * tree->most_variance)) {
+    if (cause)
+      g_propagate_error(error, g_steal_pointer(&cause));
+    return tree->collected;
+  }
+  double most_work = MIN(TD_MOST_WORK, MAX(DIRECTED_FACTOR * tree->junctions->work, DIRECTED_WORK));
+  if (tree->order == TD_ORDER_SPARSE)
+    tree->order = adopt(tree, td_junction_tree_new(tree->unrolled, true, most_work, NULL), NULL) ? TD_ORDER_DIRECTED
+                                                                                                 : TD_ORDER_ONLY_SPARSE;
+  tree->collected = tree->order == TD_ORDER_DIRECTED ? td_tree_collect(tree, error) : collect_twice(tree, error);
+  return tree->collected;
+}
+
 static void tree_free(TdMethod *method) {
   TdTree *tree = (TdTree *)method;
   td_covariance_factor_free(tree->factor);
   td_triangle_clear(&tree->triangle);
-  td_junction_tree_free(tree->junctions);
+  free_plan(tree);
   td_unrolled_free(tree->unrolled);
   td_linear_free(tree->system);
-  g_free(tree->triangles);
   g_free(tree->means);
   g_free(tree->columns);
-  g_free(tree->rows);
   g_free(tree);
 }
 
@@ -42,7 +124,7 @@ static void invalidate(TdMethod *method) {
 
 static bool evidence(TdMethod *method, double *log_evidence, GError **error) {
   TdTree *tree = (TdTree *)method;
-  if (!td_tree_collect(tree, error))
+  if (!solve(tree, error))
     return false;
   *log_evidence = tree->evidence;
   return true;
@@ -50,7 +132,7 @@ static bool evidence(TdMethod *method, double *log_evidence, GError **error) {
 
 static bool answer(TdMethod *method, TdAnswer *answers, gint64 row G_GNUC_UNUSED, GError **error) {
   TdTree *tree = (TdTree *)method;
-  if (!td_tree_collect(tree, error))
+  if (!solve(tree, error))
     return false;
   td_tree_answer(tree, answers);
   return true;
@@ -58,7 +140,7 @@ static bool answer(TdMethod *method, TdAnswer *answers, gint64 row G_GNUC_UNUSED
 
 static bool gradient(TdMethod *method, double *sums, GError **error) {
   TdTree *tree = (TdTree *)method;
-  if (!td_tree_collect(tree, error))
+  if (!solve(tree, error))
     return false;
   td_unrolled_clear_adjoints(tree->unrolled);
   td_tree_differentiate(tree);
@@ -73,29 +155,13 @@ static const TdMethodClass tree_class = {.free = tree_free,
                                          .answer = answer,
                                          .gradient = gradient};
 
-static bool allocate(TdTree *tree, GError **error) {
-  size_t most_tied = 1;
-  for (guint index = 0; index < tree->system->pieces->len; index++)
-    if (g_array_index(tree->system->pieces, TdPiece, index).role == TD_CONDITIONAL)
-      most_tied = MAX(most_tied, g_array_index(tree->system->pieces, TdPiece, index).count);
-  const TdJunctionTree *junctions = tree->junctions;
-  tree->factor = td_covariance_factor_new(most_tied);
-  tree->rows = g_new(double, (junctions->widest + 1) * most_tied);
-  tree->means = g_new(double, junctions->position_count + 1);
-  tree->columns = g_new(guint32, junctions->position_count + 1);
-  tree->triangles = g_try_new(double, junctions->storage + 1);
-  return tree->triangles || td_fail(error, TD_ERROR_FAILED, "the junction tree needs %zu MB, which is not available",
-                                    junctions->storage * sizeof(double) >> 20);
-}
-
 TdMethod *td_tree_new(TdLinearSystem *system, GError **error) {
   TdTree *tree = g_new0(TdTree, 1);
   tree->method = (TdMethod){.class = &tree_class, .status = {"exact", 0, true}};
   tree->system = system;
   td_triangle_init(&tree->triangle, td_linear_tolerance(system));
   tree->unrolled = td_unrolled_new(system, error);
-  tree->junctions = tree->unrolled ? td_junction_tree_new(tree->unrolled, error) : NULL;
-  if (tree->junctions && allocate(tree, error))
+  if (tree->unrolled && adopt(tree, td_junction_tree_new(tree->unrolled, false, TD_MOST_WORK, error), error))
     return &tree->method;
   tree_free(&tree->method);
   return NULL;

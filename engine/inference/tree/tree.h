@@ -24,6 +24,10 @@ typedef struct {
   TdTriangle triangle;
   TdCovarianceFactor *factor;
   double *rows; /* Room for the rows of one conditional. */
+  enum { TD_ORDER_SPARSE, TD_ORDER_DIRECTED, TD_ORDER_ONLY_SPARSE } order;
+  double least_variance; /* Among the conditionals and exact observations of the last pass. */
+  double most_variance;
+  double nudge; /* If not 0, multiplies every row, which changes nothing but the rounding. */
   bool collected;
   double evidence;
 } TdTree;
@@ -62,7 +66,7 @@ typedef struct {
  * and to `records` if that is not NULL. */
 bool td_tree_assemble(TdTree *tree, const TdClique *clique, double *evidence, GArray *records, GError **error);
 
-/* The pass towards the root, and the means. */
+/* The pass towards the root, and the means, from the unrolled values. */
 bool td_tree_collect(TdTree *tree, GError **error);
 
 /* The passes back out. */
