@@ -64,6 +64,7 @@ include engine/stream/local.mk
 include engine/study/local.mk
 include engine/picture/local.mk
 include engine/experiment/local.mk
+include engine/catalog/local.mk
 include engine/cli/local.mk
 include nodes/local.mk
 include models/local.mk

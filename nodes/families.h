@@ -1,7 +1,8 @@
-/* What the rules of the non-Gaussian nodes share: the order of each family's statistics, and special functions. */
+/* What the rules of the non-Gaussian nodes share: the order of each family's statistics, and checks. */
 #pragma once
 
 #include <tidings/numerics/normal.h>
+#include <tidings/numerics/special.h>
 #include <tidings/plugin.h>
 
 enum { TD_GAMMA_LOG, TD_GAMMA_VALUE };       /* log x, x */
@@ -10,10 +11,6 @@ enum { TD_WISHART_LOG, TD_WISHART_ENTRIES }; /* log det X, then X by rows */
 
 /* The most that probabilities may sum to more or less than 1. */
 #define TD_SUM_TOLERANCE 1e-6
-
-/* For x > 0. */
-double td_log_gamma(double x);
-double td_digamma(double x);
 
 /* log Γ(values[lane] + shift), computed once for each run of equal values. */
 void td_log_gamma_lanes(size_t count, const double *values, double shift, double *results);

@@ -49,3 +49,7 @@ pkglib_LTLIBRARIES += plugins/dense_lmc.la
 plugins_dense_lmc_la_SOURCES = plugins/dense_lmc/plugin.c
 plugins_dense_lmc_la_LDFLAGS = $(PLUGIN_FLAGS)
 plugins_dense_lmc_la_LIBADD = plugins/dense_lmc/liblmc.la plugins/dense/libdense.la $(PLUGIN_LIBS)
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = plugins/examples/coasting.c plugins/examples/inverse_gamma.c plugins/examples/likely_gain.c
+dist_examples_DATA += plugins/examples/negative_binomial.c plugins/examples/neighbours.c

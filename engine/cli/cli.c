@@ -30,11 +30,10 @@ static bool prepare_host(TdHost *host, char **plugins, char **libraries, int thr
 }
 
 bool cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GError **error) {
-  g_auto(GStrv) plugins = NULL;
   g_auto(GStrv) libraries = NULL;
   int threads = (int)td_host_threads(cli->host);
   const GOptionEntry common[] = {
-      OPTION_TEXTS("plugin", &plugins, "FILE", "Load a plugin"),
+      OPTION_TEXTS("plugin", &cli->plugins, "FILE", "Load a plugin"),
       OPTION_TEXTS("link", &libraries, "LIBRARY", "Let extern use a library's functions"),
       {"threads", 0, 0, G_OPTION_ARG_INT, &threads, "Use at most N threads (default: one for each processor)", "N"},
       OPTION_FLAG("timings", &cli->timings, "End standard error with the seconds of each stage, as JSON"),
@@ -54,7 +53,7 @@ bool cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GErro
   if (cli->count < least || cli->count > most)
     return td_fail(error, TD_ERROR_USAGE, "expected: tidings %s %s", cli->command->name, cli->command->arguments);
   cli->stage_start = now();
-  return prepare_host(cli->host, plugins, libraries, threads, error);
+  return prepare_host(cli->host, cli->plugins, libraries, threads, error);
 }
 
 bool cli_check_picture(const char *path, GError **error) {

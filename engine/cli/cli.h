@@ -34,6 +34,7 @@ struct Cli {
   TdHost *host;
   int count; /* After cli_parse, the arguments that are not options. */
   char **arguments;
+  char **plugins; /* The files given with --plugin, or NULL. */
   gboolean timings;
   double seconds[STAGE_COUNT];
   double stage_start;

@@ -16,5 +16,6 @@
   COMMAND(report) \
   COMMAND(serve) \
   COMMAND(compare) \
+  COMMAND(plugins) \
   /* end */
 // clang-format on

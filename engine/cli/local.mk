@@ -11,3 +11,4 @@ tidings_SOURCES += engine/cli/stream.c
 tidings_SOURCES += engine/cli/infer.c
 tidings_SOURCES += engine/cli/check.c
 tidings_SOURCES += engine/cli/graph.c
+tidings_SOURCES += engine/cli/plugins.c

@@ -43,6 +43,7 @@ static int run(const Command *command, int count, char **arguments) {
   g_autoptr(GError) error = NULL;
   Cli cli = {.command = command, .host = host, .count = count, .arguments = arguments};
   int status = command->run(&cli, &error) && finish_output(&error) ? EXIT_DONE : report(command, error);
+  g_strfreev(cli.plugins);
   if (cli.timings)
     fprintf(stderr, "{\"read\": %.7f, \"compile\": %.7f, \"fit\": %.7f, \"infer\": %.7f, \"write\": %.7f}\n",
             cli.seconds[STAGE_READ], cli.seconds[STAGE_COMPILE], cli.seconds[STAGE_FIT], cli.seconds[STAGE_INFER],

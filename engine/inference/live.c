@@ -64,6 +64,11 @@ static bool check_readers(TdInference *inference, size_t row, GError **error) {
   return td_graph_check_rows(inference->graph, (gint64)row, (gint64)last, error);
 }
 
+static void warn(TdInference *inference, TdEdit edit, size_t row) {
+  if (inference->method->class->editing)
+    inference->method->class->editing(inference->method, edit, (gint64)row);
+}
+
 static void announce(TdInference *inference, TdEdit edit, size_t row) {
   inference->method->class->edited(inference->method, edit, (gint64)row);
   td_inference_forget(inference, edit != TD_EDIT_REPLACED);
@@ -75,6 +80,7 @@ bool td_inference_insert(TdInference *inference, const double *row, size_t *posi
   if (!td_inference_check_position(inference, NULL, error) || !check_cells(inference, row, &key, error) ||
       !find_place(inference, key, &place, error))
     return false;
+  warn(inference, TD_EDIT_INSERTED, place + 1);
   td_rows_insert(inference->rows, place + 1, row);
   if (!check_readers(inference, place + 1, error)) {
     td_rows_remove(inference->rows, place + 1);
@@ -96,6 +102,7 @@ bool td_inference_replace(TdInference *inference, size_t position, const double 
     return td_fail(error, TD_ERROR_USAGE, "the row would no longer be in its sorted place; remove it and insert it");
   g_autofree double *before = g_new(double, td_rows_width(inference->rows));
   td_rows_get(inference->rows, position + 1, before);
+  warn(inference, TD_EDIT_REPLACED, position + 1);
   td_rows_set(inference->rows, position + 1, row);
   if (!check_readers(inference, position + 1, error)) {
     td_rows_set(inference->rows, position + 1, before);
@@ -108,6 +115,7 @@ bool td_inference_replace(TdInference *inference, size_t position, const double 
 bool td_inference_remove(TdInference *inference, size_t position, GError **error) {
   if (!td_inference_check_position(inference, &position, error))
     return false;
+  warn(inference, TD_EDIT_REMOVED, position + 1);
   td_rows_remove(inference->rows, position + 1);
   announce(inference, TD_EDIT_REMOVED, position + 1);
   return true;

@@ -36,12 +36,19 @@ typedef struct {
   /* The parameters, or any numbers that terms load, have changed. */
   void (*invalidate)(TdMethod *method);
   bool (*evidence)(TdMethod *method, double *log_evidence, GError **error);
-  /* `answers` has one entry for each shown variable. Observed cells need not be written. */
+  /* `answers` has one entry for each shown variable. Those with no means are skipped, and observed cells need not
+   * be written. */
   bool (*answer)(TdMethod *method, TdAnswer *answers, gint64 row, GError **error);
   /* Adds to `gradient`, which has one entry for each input. */
   bool (*gradient)(TdMethod *method, double *gradient, GError **error);
 
-  /* The rest is for live graphs. `edited` comes after the rows have changed. */
+  /* Optional: leaves out the rows after `row`, until it is TD_ENDLESS again. Moving on by one row costs one step. In
+   * between, a batch too can be told that its last row is replaced, and can answer for that row. Returns whether
+   * the method has such a row. */
+  bool (*limit)(TdMethod *method, gint64 row);
+
+  /* The rest is for live graphs. `edited` comes after the rows have changed; `editing`, which is optional, before. */
+  void (*editing)(TdMethod *method, TdEdit edit, gint64 row);
   void (*edited)(TdMethod *method, TdEdit edit, gint64 row);
   /* Folds rows up to `row` at most, and sets it to the last row that is folded. */
   bool (*fold)(TdMethod *method, gint64 *row, GError **error);

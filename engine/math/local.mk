@@ -17,3 +17,4 @@ libengine_la_SOURCES += engine/math/random.c
 libengine_la_SOURCES += engine/math/neighbours.c
 libengine_la_SOURCES += engine/math/triangle.c engine/math/triangle.h
 TARGETED += engine/math/triangle_rotate.c
+libengine_la_SOURCES += engine/math/quadrature.c engine/math/quadrature.h engine/math/special.c

@@ -19,3 +19,4 @@ tests_bench_sweep_SOURCES = tests/bench/sweep.c tests/bench/lmc_setup.h
 tests_bench_sweep_LDADD = $(PLUGIN_LIBS)
 tests_bench_sweep_LDFLAGS = -no-install
 EXTRA_DIST += tests/bench/handwritten.c
+EXTRA_DIST += tests/bench/hidden_markov.py

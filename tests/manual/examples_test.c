@@ -43,8 +43,9 @@ static void run_page(const char *page) {
   g_autoptr(GError) error = NULL;
   g_autofree char *text = td_text_load(path, SIZE_MAX, NULL, &error);
   REQUIRE(text, error);
-  g_auto(TestRun) copy =
-      test_shell("mkdir '%s' && cp -r --no-preserve=mode \"$TIDINGS_SOURCE/models\" '%s'", folder, folder);
+  g_auto(TestRun) copy = test_shell("mkdir '%s' && cd '%s' && cp -r --no-preserve=mode \"$TIDINGS_SOURCE/models\" "
+                                    "\"$TIDINGS_SOURCE/plugins/examples\" .",
+                                    folder, folder);
   REQUIRE(copy.status == 0, NULL);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   for (char **line = lines; *line;)

@@ -9,3 +9,4 @@
 #include <tidings/numerics/parallel.h>
 #include <tidings/numerics/radial.h>
 #include <tidings/numerics/random.h>
+#include <tidings/numerics/special.h>

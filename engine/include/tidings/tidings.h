@@ -1,6 +1,7 @@
 /* The whole public API. Objects are not shared between threads unless their header says so. */
 #pragma once
 
+#include <tidings/catalog.h>
 #include <tidings/components.h>
 #include <tidings/dataset.h>
 #include <tidings/error.h>

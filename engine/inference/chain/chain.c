@@ -94,6 +94,7 @@ void td_chain_invalidate(TdMethod *method) {
 void td_chain_lay_blocks(TdChain *chain, gint64 first) {
   const TdChainPlan *plan = chain->plan;
   gint64 last = chain->live ? (gint64)td_rows_count(chain->system->rows) : plan->segments[plan->segment_count - 1].last;
+  last = MIN(last, chain->limit);
   TdBlock block = {.total = td_chain_block(chain, 0)->total,
                    .forward = g_steal_pointer(&td_chain_block(chain, 0)->forward)};
   g_array_set_size(chain->blocks, 0);
@@ -118,6 +119,7 @@ static const TdMethodClass chain_class = {.free = chain_free,
                                           .evidence = td_chain_evidence,
                                           .answer = td_chain_answer,
                                           .gradient = td_chain_gradient,
+                                          .limit = td_chain_limit,
                                           .edited = td_chain_edited,
                                           .fold = td_chain_fold,
                                           .save = td_chain_save,
@@ -128,6 +130,7 @@ TdMethod *td_chain_new(TdLinearSystem *system, TdChainPlan *plan, GError **error
   *chain = (TdChain){.method = {.class = &chain_class, .status = {"exact", 0, true}},
                      .system = system,
                      .plan = plan,
+                     .limit = TD_ENDLESS,
                      .live = system->graph->live};
   chain->block_rows =
       2 * plan->size * plan->size * sizeof(double) * TD_LANES > TAPE_BYTES ? FEWEST_BLOCK_ROWS : TD_LANES;

@@ -34,6 +34,7 @@ typedef struct {
   TdMoments *moments;
   TdRoots *roots; /* Made when first needed. */
   bool live;
+  gint64 limit; /* The last row that counts. */
   size_t block_rows;
   GArray *blocks; /* TdBlock. The last has no rows: it holds the message out of the chain. */
 
@@ -75,6 +76,7 @@ bool td_chain_gradient(TdMethod *method, double *gradient, GError **error);
 /* edit.c */
 bool td_chain_study_reads(TdChain *chain, GError **error);
 void td_chain_edited(TdMethod *method, TdEdit edit, gint64 row);
+bool td_chain_limit(TdMethod *method, gint64 row);
 bool td_chain_fold(TdMethod *method, gint64 *row, GError **error);
 void td_chain_save(TdMethod *method, GArray *numbers);
 bool td_chain_restore(TdMethod *method, gint64 folded, const double *numbers, size_t count);

@@ -166,6 +166,15 @@ static void resize(TdChain *chain, gint64 row, int change) {
     drop_empty(chain, index);
 }
 
+/* In a batch, a statement outside the loops has cells of its own, which its program reads only once. */
+static void forget_fixed_cells(TdChain *chain, gint64 row) {
+  size_t segment = td_chain_block(chain, td_chain_find(chain, row))->segment;
+  if (chain->plan->segments[segment].first < chain->plan->segments[segment].last)
+    return;
+  chain->prepared[2 * segment] = chain->prepared[2 * segment + 1] = false;
+  chain->gathered = SIZE_MAX;
+}
+
 void td_chain_edited(TdMethod *method, TdEdit edit, gint64 row) {
   TdChain *chain = (TdChain *)method;
   chain->taped = -1;
@@ -174,10 +183,25 @@ void td_chain_edited(TdMethod *method, TdEdit edit, gint64 row) {
     append_row(chain, row);
   else if (edit != TD_EDIT_REPLACED)
     resize(chain, row, edit == TD_EDIT_INSERTED ? 1 : -1);
+  if (!chain->live)
+    forget_fixed_cells(chain, row);
   if (row <= chain->pinned)
     td_chain_invalidate(method);
   else if (!appended)
     mark_rows(chain, row, chain->positional && edit != TD_EDIT_REPLACED ? TD_ENDLESS : row + (gint64)method->reach);
+}
+
+bool td_chain_limit(TdMethod *method, gint64 row) {
+  TdChain *chain = (TdChain *)method;
+  bool exists = row < TD_ENDLESS && row <= chain->plan->segments[chain->plan->segment_count - 1].last;
+  bool next = exists && row == chain->limit + 1;
+  chain->limit = row;
+  chain->taped = -1;
+  if (next)
+    append_row(chain, row);
+  else
+    td_chain_lay_blocks(chain, td_chain_block(chain, 0)->first);
+  return exists;
 }
 
 bool td_chain_fold(TdMethod *method, gint64 *row, GError **error) {

@@ -107,6 +107,8 @@ TD_INLINE bool answer_lanes(TdMoments *moments, const TdRowBlock *block, TdAnswe
   const double *posteriors = moments->posteriors;
   double least[WIDTH] = {0};
   for (const TdForm *form = asked->forms; form < asked->forms + asked->count; form++) {
+    if (!answers[form->piece->answer].means)
+      continue;
     Vector mean = load_lanes(&form->offset, lanes.start);
     Vector filtered = spread(0);
     for (size_t entry = 0; entry < form->count; entry++) {

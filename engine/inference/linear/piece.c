@@ -55,6 +55,8 @@ TdPiece td_piece_at(TdTerms *terms, const TdPiece *piece, TdTerm index) {
 void td_query_store(const TdPiece *query, TdAnswer *answers, gint64 index, size_t form, size_t other, double mean,
                     double covariance) {
   TdAnswer *answer = &answers[query->answer];
+  if (!answer->means)
+    return;
   gint64 place = td_query_place(query, answers, form, index);
   if (form == other) {
     answer->means[place] = mean;

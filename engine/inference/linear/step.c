@@ -79,8 +79,6 @@ static TdTerm make_call(TdTerms *terms, const TdFactor *factor) {
 
 bool td_step_terms(TdTerms *terms, const TdFactor *factor, TdTerm *means, TdTerm *covariance) {
   TdTerm call = make_call(terms, factor);
-  if (td_term_info(terms, call)->uses & TD_USES_ELEMENT)
-    return false;
   const Step *step = (const Step *)td_term_info(terms, call)->function;
   for (size_t row = 0; row < step->outputs; row++) {
     means[row] = entry(terms, call, TD_PART_OFFSET, row, 0);
@@ -91,5 +89,5 @@ bool td_step_terms(TdTerms *terms, const TdFactor *factor, TdTerm *means, TdTerm
       covariance[row * step->outputs + column] = covariance[column * step->outputs + row] =
           entry(terms, call, TD_PART_COVARIANCE, row, column);
   }
-  return true;
+  return !(td_term_info(terms, call)->uses & TD_USES_ELEMENT);
 }

@@ -186,6 +186,19 @@ static void add_groups(TdLinearSystem *system, const Outputs *outputs) {
   }
 }
 
+static bool add_outputs(TdLinearSystem *system, Outputs outputs) {
+  g_autofree TdAffine *forms = g_new(TdAffine, outputs.factor->count);
+  outputs.forms = forms;
+  if (!find_forms(system, outputs.factor->count, outputs.means, forms))
+    return false;
+  add_groups(system, &outputs);
+  return true;
+}
+
+bool td_linear_add_step(TdLinearSystem *system, const TdFactor *factor, const TdTerm *means, const TdTerm *covariance) {
+  return add_outputs(system, (Outputs){factor, means, NULL, covariance, false});
+}
+
 bool td_linear_add_factor(TdLinearSystem *system, const TdFactor *factor) {
   if (factor->node && !factor->node->linear)
     return false;
@@ -194,13 +207,8 @@ bool td_linear_add_factor(TdLinearSystem *system, const TdFactor *factor) {
   bool flat = factor->node && factor->node->linear->flat;
   bool step = factor->node && !flat;
   g_autofree TdTerm *means = g_new0(TdTerm, factor->count);
-  g_autofree TdAffine *forms = g_new(TdAffine, factor->count);
   g_autofree TdTerm *covariance = step ? g_new(TdTerm, factor->count * factor->count) : NULL;
   if (step && !td_step_terms(system->terms, factor, means, covariance))
     return false;
-  Outputs outputs = {factor, factor->node ? means : factor->arguments[0], forms, covariance, flat};
-  if (!find_forms(system, factor->count, outputs.means, forms))
-    return false;
-  add_groups(system, &outputs);
-  return true;
+  return add_outputs(system, (Outputs){factor, factor->node ? means : factor->arguments[0], NULL, covariance, flat});
 }

@@ -78,6 +78,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdLinearSystem, td_linear_free)
  * linear-Gaussian: its input affine, and its other arguments free of elements. */
 bool td_linear_add_factor(TdLinearSystem *system, const TdFactor *factor);
 
+/* Adds a factor's outputs with these means and this whole covariance, in place of its node's. */
+bool td_linear_add_step(TdLinearSystem *system, const TdFactor *factor, const TdTerm *means, const TdTerm *covariance);
+
 /* These are false, and add nothing, if the mean or a value is not affine. */
 bool td_linear_add_observation(TdLinearSystem *system, TdOrigin origin, TdTerm mean, TdTerm value, TdTerm variance);
 bool td_linear_add_query(TdLinearSystem *system, TdQuery query, const TdTerm *values);
