@@ -71,3 +71,4 @@ tests_run_SOURCES += tests/inference/mixed/discrete_test.c
 tests_run_SOURCES += tests/inference/mixed/live_test.c
 tests_run_SOURCES += tests/inference/mixed/shipped_test.c
 tests_run_SOURCES += tests/math/quadrature_test.c
+EXTRA_DIST += tests/support/threads.supp

@@ -32,7 +32,9 @@ static void grow(TdSymmetric *matrix, size_t size) {
     inverses[row] = matrix->inverses[row];
   }
   g_aligned_free(matrix->values);
-  *matrix = (TdSymmetric){matrix->size, stride, values, inverses, matrix->lapack};
+  matrix->stride = stride;
+  matrix->values = values;
+  matrix->inverses = inverses;
 }
 
 void td_symmetric_resize(TdSymmetric *matrix, size_t size) {

@@ -16,6 +16,9 @@ typedef struct {
 
 static _Thread_local bool inside_loop;
 
+/* The pool's lock already orders a loop's set-up before its helpers. This says so where ThreadSanitizer can see it. */
+static atomic_uint loops_published;
+
 static void release(Loop *loop) {
   if (atomic_fetch_sub(&loop->owners, 1) > 1)
     return;
@@ -39,6 +42,7 @@ static void work(Loop *loop, unsigned worker) {
 
 static void help(void *task, G_GNUC_UNUSED void *user) {
   Loop *loop = task;
+  (void)atomic_load(&loops_published);
   work(loop, atomic_fetch_add(&loop->workers, 1));
   release(loop);
 }
@@ -57,10 +61,10 @@ void td_parallel_for(unsigned threads, size_t count, TdLoopBody body, void *user
   }
   static GOnce pool = G_ONCE_INIT;
   Loop *loop = g_new(Loop, 1);
-  *loop = (Loop){.body = body, .user = user, .count = count, .owners = threads};
-  atomic_store(&loop->workers, 1);
+  *loop = (Loop){.body = body, .user = user, .count = count, .workers = 1, .owners = threads};
   g_mutex_init(&loop->lock);
   g_cond_init(&loop->done);
+  atomic_fetch_add(&loops_published, 1);
   for (unsigned helper = 1; helper < threads; helper++)
     g_thread_pool_push(g_once(&pool, make_pool, NULL), loop, NULL);
   work(loop, 0);

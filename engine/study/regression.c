@@ -14,8 +14,8 @@ static size_t count_names(const char *const *names) {
 }
 
 static bool find_input(const Whole *whole, const char *name, const char *role, size_t *input, GError **error) {
-  for (*input = 0; *input < whole->regression.task.input_count; ++*input)
-    if (g_str_equal(whole->inputs[*input].name, name))
+  for (*input = 0; whole->regression.options.inputs[*input]; ++*input)
+    if (g_str_equal(whole->regression.options.inputs[*input], name))
       return true;
   return td_fail(error, TD_ERROR_USAGE, "'%s' %s, but is not one of the inputs", name, role);
 }
@@ -51,7 +51,7 @@ static void read_labels(TdTable *table, size_t column, GHashTable *labels, doubl
 static bool read_columns(TdTable *table, const char *const *names, GHashTable **labels, double **values,
                          GError **error) {
   size_t width = count_names(names);
-  *values = g_new(double, td_table_rows(table) * width + width);
+  *values = g_new0(double, td_table_rows(table) * width + width);
   g_autofree TdColumnTarget *targets = g_new(TdColumnTarget, width);
   size_t count = 0;
   for (size_t index = 0, column = 0; index < width; index++) {

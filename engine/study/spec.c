@@ -184,7 +184,10 @@ TdSpec *td_spec_lower(TdHost *host, TdKind kind, TdScope *scope, const TdSyntax 
   spec->span = (TdSpan){spec->source, syntax->span.offset, syntax->span.length};
   if (!spec->source || !find_plugin(spec, host, kind, syntax, error))
     return NULL;
-  while (spec->options && spec->options[spec->option_count].name)
+  static const TdOption no_options = {0};
+  if (!spec->options)
+    spec->options = &no_options;
+  while (spec->options[spec->option_count].name)
     spec->option_count++;
   spec->items = keep(spec, g_new0(TdSetting, spec->option_count + syntax->count + 1));
   spec->settings = (TdSettings){spec->option_count, spec->items, keep(spec, g_strdup(folder))};

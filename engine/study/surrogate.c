@@ -203,6 +203,8 @@ static bool locate(const TdSurrogate *surrogate, TdPoints *points, double **room
       return td_fail(error, TD_ERROR_USAGE, "there is no candidate %zu", points->candidates[point]);
   if (points->points || !points->count)
     return true;
+  if (!points->candidates)
+    return td_fail(error, TD_ERROR_USAGE, "give either points or candidates");
   points->points = *room = g_new(double, points->count * task->input_count);
   for (size_t point = 0; point < points->count; point++)
     memcpy(*room + point * task->input_count, task->candidates + points->candidates[point] * task->input_count,

@@ -18,7 +18,7 @@
 
 /* The words are in the order of TdRadialKind. */
 #define DENSE_KERNEL_OPTION(default_word)                                                                              \
-  { "kernel", .words = "matern52|matern32|squared_exponential", .initial = default_word, .help = "The kernel" }
+  { "kernel", .words = "matern52|matern32|squared_exponential", .initial = (default_word), .help = "The kernel" }
 
 /* Numbers that free themselves: g_autoptr(Blocks) row = td_blocks_new(size); */
 typedef double Blocks;

@@ -17,7 +17,7 @@ static void visit_row(size_t index, unsigned worker, void *user) {
   td_parallel_for(THREADS, INNER, visit, tally->visits[index]);
 }
 
-TEST(parallel, nested_loops_visit_each_index_once) {
+TEST(parallel, nested_loops_visit_each_index_once_on_any_threads) {
   enum { ROUNDS = 200 };
   Tally tally = {0};
   for (int round = 0; round < ROUNDS; round++)
