@@ -20,3 +20,4 @@ tests_bench_sweep_LDADD = $(PLUGIN_LIBS)
 tests_bench_sweep_LDFLAGS = -no-install
 EXTRA_DIST += tests/bench/handwritten.c
 EXTRA_DIST += tests/bench/hidden_markov.py
+EXTRA_DIST += tests/bench/command.py
