@@ -39,6 +39,8 @@ static bool count_step(void *user) {
 static void run_job(size_t number, G_GNUC_UNUSED unsigned worker, void *user) {
   Race *race = user;
   const TdComparison *comparison = race->comparison;
+  if (number == comparison->arm_count * comparison->seeds)
+    return;
   size_t arm = number % comparison->arm_count;
   TdArmRun *run = &comparison->arms[arm].runs[number / comparison->arm_count];
   Job job = {race, number};
@@ -134,7 +136,8 @@ TdComparison *td_experiment_run(const TdExperiment *experiment, const TdCompareO
   g_autoptr(TdComparison) comparison = comparison_new(experiment, arms, seeds, steps);
   Race race = {.comparison = comparison, .options = options, .arms = arms, .failed_job = SIZE_MAX};
   g_mutex_init(&race.lock);
-  td_parallel_for(td_host_threads(experiment->host), arms->len * seeds, run_job, &race);
+  /* Inside a parallel loop a run keeps to one thread, as its timing needs. So even one job gets a loop of two. */
+  td_parallel_for(td_host_threads(experiment->host), MAX(arms->len * seeds, 2), run_job, &race);
   g_mutex_clear(&race.lock);
   if (race.error) {
     g_propagate_error(error, race.error);

@@ -3,6 +3,8 @@
 #include "language/lower.h"
 #include "study/choices.h"
 
+#include <time.h>
+
 static void run_clear(TdRun *run) {
   td_truth_free(run->truth);
   td_study_free(run->study);
@@ -11,8 +13,11 @@ static void run_clear(TdRun *run) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TdRun, run_clear)
 
+/* Processor time, which other runs and other programs do not lengthen. */
 static double now(void) {
-  return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 void td_run_consider(const TdRun *run, const double *point, const double *outputs, double *best) {

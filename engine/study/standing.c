@@ -35,7 +35,10 @@ double *td_merits(const TdForecast *forecast, const TdRows *rows, GError **error
   g_autofree double *values = g_new0(double, rows->count * rows->width);
   if (take_exact_values(forecast, rows, values)) {
     g_autofree double *means = g_new(double, rows->count * rows->width);
-    if (!td_forecast_predict(forecast, rows->count, rows->points, NULL, &(TdPrediction){.mean = means}, error))
+    g_autofree size_t *candidates = g_new(size_t, rows->count);
+    for (size_t row = 0; row < rows->count; row++)
+      candidates[row] = rows->records[row]->candidate;
+    if (!td_forecast_predict(forecast, rows->count, rows->points, candidates, &(TdPrediction){.mean = means}, error))
       return NULL;
     for (size_t index = 0; index < rows->count * rows->width; index++)
       values[index] = isnan(values[index]) ? means[index] : values[index];

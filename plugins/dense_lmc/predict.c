@@ -106,21 +106,20 @@ static void differentiate(const Lmc *lmc, const double *point, double *rows, con
   }
 }
 
-static void read_rows(const Lmc *lmc, const double *rows, const Latents *latents) {
+static void read_covariance(const Lmc *lmc, const double *rows, const Latents *latents) {
   const TdSites *sites = &lmc->system.readings.sites;
-  for (size_t latent = 0; latent < lmc->latents; latent++) {
-    const double *row = rows + latent * sites->stride;
-    latents->mean[latent] = td_padded_dot(sites->count, row, lmc->system.whitened);
+  for (size_t latent = 0; latent < lmc->latents; latent++)
     for (size_t other = 0; other < lmc->latents; other++)
       latents->covariance[latent * lmc->latents + other] =
-          (latent == other) - td_padded_dot(sites->count, row, rows + other * sites->stride);
-  }
+          (latent == other) - td_padded_dot(sites->count, rows + latent * sites->stride, rows + other * sites->stride);
 }
 
 static void predict_points(const Lmc *lmc, const TdPoints *points, const TdPrediction *prediction, bool gradients,
                            const Latents *latents) {
   size_t inputs = lmc->task->input_count;
-  size_t area = lmc->latents * lmc->system.readings.sites.stride;
+  const TdSites *sites = &lmc->system.readings.sites;
+  size_t area = lmc->latents * sites->stride;
+  g_autofree double *means = g_new(double, BATCH * lmc->latents);
   g_autoptr(Blocks) rows = td_blocks_new((1 + gradients) * MIN(points->count, BATCH) * area);
   double *slopes = rows + MIN(points->count, BATCH) * area;
   for (size_t first = 0; first < points->count; first += BATCH) {
@@ -128,9 +127,14 @@ static void predict_points(const Lmc *lmc, const TdPoints *points, const TdPredi
     const double *batch = points->points + first * inputs;
     for (size_t index = 0; index < count; index++)
       write_rows(lmc, batch + index * inputs, rows + index * area, gradients ? slopes + index * area : NULL);
-    td_cholesky_forward(&lmc->system.factor.matrix, count * lmc->latents, rows, lmc->system.readings.sites.stride);
+    for (size_t row = 0; row < count * lmc->latents; row++)
+      means[row] = td_padded_dot(sites->count, rows + row * sites->stride, lmc->system.coefficients);
+    if (prediction->covariance)
+      td_cholesky_forward(&lmc->system.factor.matrix, count * lmc->latents, rows, sites->stride);
     for (size_t index = 0; index < count; index++) {
-      read_rows(lmc, rows + index * area, latents);
+      memcpy(latents->mean, means + index * lmc->latents, lmc->latents * sizeof(double));
+      if (prediction->covariance)
+        read_covariance(lmc, rows + index * area, latents);
       if (gradients)
         differentiate(lmc, batch + index * inputs, rows + index * area, slopes + index * area,
                       prediction->covariance_gradient, latents);

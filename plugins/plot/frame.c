@@ -99,6 +99,8 @@ static const TdLayer *find_layer(const TdPanel *panel, TdMark mark) {
 
 Frame frame_new(const Page *page, const TdPanel *panel, Size room, Range x, Range y, bool x_labelled) {
   Frame frame = {.panel = panel, .room = room, .x_labelled = x_labelled};
+  for (size_t index = 0; index < panel->layer_count; index++)
+    frame.area.bands += panel->layers[index].mark == TD_MARK_BAND;
   frame.heat_map = find_layer(panel, TD_MARK_HEAT_MAP);
   frame.area.x = scale_new(&panel->x, x, frame.heat_map ? 0 : fmin(0.04, 8 / room.width));
   frame.area.y = scale_new(&panel->y, y, frame.heat_map ? 0 : 0.05);

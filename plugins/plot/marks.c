@@ -96,7 +96,7 @@ static void draw_band(const Page *page, const Area *area, const TdLayer *layer) 
     for (guint index = end; index-- > start;)
       cairo_line_to(page->cairo, columns[index].x, columns[index].greatest);
   }
-  page_set_colour(page, colour_of(layer->colour), 0.22);
+  page_set_colour(page, colour_of(layer->colour), area->bands > 2 ? 0.2 / sqrt(area->bands) : 0.22);
   cairo_fill(page->cairo);
 }
 

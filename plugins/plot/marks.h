@@ -9,6 +9,7 @@ typedef struct {
   Box box;
   Scale x;
   Scale y;
+  size_t bands; /* They are fainter where there are several. */
 } Area;
 
 void area_place(Area *area, Box box);

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   uint64_t seed;
   double *best;     /* steps + 1: the best true objective after the first trials, then after each step. NaN if none. */
-  double *seconds;  /* For each step: choosing its trial and taking in the result. NaN once the space is exhausted. */
+  double *seconds;  /* For each step, one thread's time to ask and tell. NaN once the space is exhausted. */
   double pool_best; /* NaN without a pool. */
   double found_at;  /* The step that reached `pool_best`: 0 for the first trials, and infinite for none. */
   double rmse;      /* Of the outputs' predictions after the last step, at points that were not tried. */
