@@ -72,3 +72,4 @@ tests_run_SOURCES += tests/inference/mixed/live_test.c
 tests_run_SOURCES += tests/inference/mixed/shipped_test.c
 tests_run_SOURCES += tests/math/quadrature_test.c
 EXTRA_DIST += tests/support/threads.supp
+EXTRA_DIST += tests/cases/families

@@ -113,3 +113,7 @@ TEST(cases, streams) {
 TEST(cases, surrogates) {
   run_group("surrogates");
 }
+
+TEST(cases, families) {
+  run_group("families");
+}
