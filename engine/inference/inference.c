@@ -118,6 +118,17 @@ void td_inference_set_values(TdInference *inference, const double *values) {
   td_inference_forget(inference, false);
 }
 
+bool td_inference_statistic(const TdInference *inference, size_t index, TdConstant *constant) {
+  for (guint number = 0; number < inference->graph->variables->len; number++) {
+    const TdVariable *variable = td_graph_variable(inference->graph, number);
+    if (variable->kind == TD_VARIABLE_CONSTANT && variable->statistic && index-- == 0) {
+      *constant = (TdConstant){variable->name, variable->shape, variable->array->values};
+      return true;
+    }
+  }
+  return false;
+}
+
 bool td_inference_gradient(TdInference *inference, const double **gradient, GError **error) {
   if (inference->folded > 0)
     return td_fail(error, TD_ERROR_USAGE, "the gradient needs every row, but %zu are folded", inference->folded);

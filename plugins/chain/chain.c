@@ -25,7 +25,7 @@ static const TdOption options[] = {
      "Give the model outputs of mean 0 and sd 1, if its parameters do not follow the data"},
     {0}};
 
-/* The state is these, then the model's parameters, then each output's shift and scale. */
+/* The state is these, then the model's values, then each output's shift and scale. */
 enum { STATE_TRIALS, STATE_VARIETY, STATE_VALUES };
 
 typedef struct {

@@ -16,6 +16,13 @@ static bool give_values(const Hosted *hosted, TdSetup *setup, const double *valu
     if (!td_setup_set_values(setup, parameter->name, &parameter->shape, values + parameter->offset, error))
       return false;
   }
+  TdConstant constant;
+  for (size_t index = 0, offset = hosted->parameter_elements;
+       values && td_inference_statistic(hosted->prototype, index, &constant); index++) {
+    if (!td_setup_set_values(setup, constant.name, &constant.shape, values + offset, error))
+      return false;
+    offset += td_shape_count(&constant.shape);
+  }
   return true;
 }
 
@@ -39,6 +46,16 @@ static TdInference *plan_start(const Hosted *hosted, const Series *series, GErro
   return hosted_plan(hosted, &spread, NULL, SHOW_NOTHING, error);
 }
 
+static GArray *list_values(const TdInference *inference) {
+  size_t count;
+  const double *parameters = td_inference_values(inference, &count);
+  GArray *values = g_array_append_vals(g_array_new(false, false, sizeof(double)), parameters, count);
+  TdConstant constant;
+  for (size_t index = 0; td_inference_statistic(inference, index, &constant); index++)
+    g_array_append_vals(values, constant.values, td_shape_count(&constant.shape));
+  return values;
+}
+
 static bool has_the_variables(const TdModel *model) {
   size_t found = 0;
   for (size_t index = 0; index < td_model_data_count(model); index++) {
@@ -60,9 +77,12 @@ bool hosted_load(Hosted *hosted, TdHost *host, const char *folder, const char *n
                    "the model %s needs the data t[N] and y[N, D] and no others, and f[i] for y[i] without its noise",
                    name);
   hosted->prototype = plan_start(hosted, series, error);
-  if (hosted->prototype)
-    td_inference_values(hosted->prototype, &hosted->value_count);
-  return hosted->prototype != NULL;
+  if (!hosted->prototype)
+    return false;
+  td_inference_values(hosted->prototype, &hosted->parameter_elements);
+  g_autoptr(GArray) values = list_values(hosted->prototype);
+  hosted->value_count = values->len;
+  return true;
 }
 
 void hosted_clear(Hosted *hosted) {
@@ -89,19 +109,18 @@ bool hosted_allows(const Hosted *hosted, const double *values) {
   return true;
 }
 
-static bool copy_values(const Hosted *hosted, const TdInference *inference, double *values, GError **error) {
-  size_t count;
-  const double *found = td_inference_values(inference, &count);
-  if (count != hosted->value_count)
+static bool copy_values(const TdInference *inference, size_t count, double *values, GError **error) {
+  g_autoptr(GArray) found = list_values(inference);
+  if (found->len != count)
     return td_fail(error, TD_ERROR_FAILED, "the sizes of the model's parameters must not depend on its rows");
   for (size_t index = 0; index < count; index++)
-    values[index] = found[index];
+    values[index] = g_array_index(found, double, index);
   return true;
 }
 
 bool hosted_start(const Hosted *hosted, const Series *series, double *values, GError **error) {
   g_autoptr(TdInference) inference = plan_start(hosted, series, error);
-  return inference && copy_values(hosted, inference, values, error);
+  return inference && copy_values(inference, hosted->value_count, values, error);
 }
 
 bool hosted_fit(const Hosted *hosted, const Series *series, const TdFitOptions *options, double *values,
@@ -111,7 +130,7 @@ bool hosted_fit(const Hosted *hosted, const Series *series, const TdFitOptions *
   g_autoptr(TdInference) inference = hosted_plan(hosted, &unsettled, values, SHOW_NOTHING, error);
   TdFitResult result;
   return inference && td_inference_fit(inference, options, &result, error) &&
-         copy_values(hosted, inference, values, error);
+         copy_values(inference, hosted->parameter_elements, values, error);
 }
 
 bool hosted_noise(const Hosted *hosted, const Series *series, const double *values, double *variances, GError **error) {

@@ -1,5 +1,6 @@
 /* The declared model, with the constants and parameters that the user gave. `values` are those of all its parameters,
- * as in td_inference_values. */
+ * as in td_inference_values, and then those of the constants that it takes from the data, which must not move with
+ * every trial. */
 #pragma once
 
 #include "plugins/chain/series.h"
@@ -9,6 +10,7 @@ typedef struct {
   const TdSetting *given;
   size_t given_count;
   TdInference *prototype; /* Describes the parameters. */
+  size_t parameter_elements;
   size_t value_count;
 } Hosted;
 

@@ -28,6 +28,7 @@ void track_clear(Track *track) {
   series_clear(&track->rows);
   g_clear_pointer(&track->uses, g_byte_array_unref);
   g_clear_pointer(&track->trial_times, g_array_unref);
+  g_clear_pointer(&track->values, g_free);
   g_clear_pointer(&track->inference, td_inference_free);
 }
 
@@ -122,9 +123,10 @@ static bool read_f(TdInference *inference, const Series *rows, TdPosterior *f, G
 
 bool track_solve(Track *track, const double *values, GError **error) {
   size_t size = track->hosted->value_count * sizeof *values;
-  if (track->inference && size && memcmp(values, td_inference_values(track->inference, NULL), size) != 0)
-    td_inference_set_values(track->inference, values);
-  if (!track->inference) {
+  if (!track->inference || (size && memcmp(values, track->values, size) != 0)) {
+    td_inference_free(track->inference);
+    g_free(track->values);
+    track->values = g_memdup2(values, size);
     track->inference = hosted_plan(track->hosted, &track->rows, values, SHOW_F | LIVE, NULL);
     track->live = track->inference != NULL;
   }
@@ -224,8 +226,7 @@ bool track_predict(const Track *track, size_t count, const Blend *blends, double
   if (copy_posterior(&track->rows, &track->f, count, blends, mean, covariance))
     return true;
   g_auto(Series) rows = rows_with_times(&track->rows, count, blends);
-  g_autoptr(TdInference) inference =
-      hosted_plan(track->hosted, &rows, td_inference_values(track->inference, NULL), SHOW_F, error);
+  g_autoptr(TdInference) inference = hosted_plan(track->hosted, &rows, track->values, SHOW_F, error);
   TdPosterior f;
   return inference && read_f(inference, &rows, &f, error) &&
          (copy_posterior(&rows, &f, count, blends, mean, covariance) ||

@@ -12,7 +12,8 @@ typedef struct {
   GArray *trial_times; /* In the order added. */
   /* These hold after track_solve. */
   TdInference *inference;
-  bool live; /* A model that cannot run row by row is planned anew after each edit. */
+  double *values; /* What it was planned with. */
+  bool live;      /* A model that cannot run row by row is planned anew after each edit. */
   TdPosterior f;
   double log_evidence;
 } Track;

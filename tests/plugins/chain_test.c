@@ -136,6 +136,28 @@ TEST(chain, hosts_a_users_model_and_standardizes_for_it) {
   CHECK_CLOSE(td_surrogate_log_likelihood(chain), -1 - log(2 * G_PI * sqrt(3) * 4), 1e-12);
 }
 
+/* The first fit sees the outputs 0 and 2, so the mean stays 1 whatever comes later. */
+TEST(chain, keeps_the_statistics_that_a_model_took) {
+  g_autoptr(TdHost) host = td_host_new();
+  const char *path =
+      test_file("mine.model", "data t[N] sorted\ndata y[N]\nconst centre = mean(y)\n"
+                              "for i in 1..N { f[i] ~ normal(centre, sd = 1)\n y[i] ~ normal(f[i], sd = 1) }\n");
+  g_autofree char *spec = g_strdup_printf("chain(model = \"%s\")", path);
+  g_autoptr(TdSurrogate) chain =
+      must_make(&(TdSurrogateTask){host, 1, &(TdSurrogateInput){"x", 0, 9, 0}, 1, .seed = 1}, spec);
+  must_condition(chain);
+  for (size_t trial = 0; trial < 3; trial++) {
+    td_surrogate_add(chain, (double[]){(double)trial}, (double[]){2 * (double)trial});
+    if (trial == 1)
+      must_fit(chain, TD_FIT_FULL);
+  }
+  must_condition(chain);
+  double means[2];
+  must_predict(chain, (TdPoints){2, (double[]){2, 5}, NULL}, (TdPrediction){.mean = means});
+  CHECK_CLOSE(means[0], 2.5, 1e-12);
+  CHECK_CLOSE(means[1], 1, 1e-12);
+}
+
 TEST(chain, names_what_it_cannot_use) {
   g_autoptr(Sample) sample = sample_new(true);
   static const char *const cases[][2] = {{"chain(model = regression)", "needs the data t[N] and y[N, D]"},

@@ -69,6 +69,15 @@ TD_API const TdParameter *td_inference_parameter(const TdInference *inference, s
 TD_API const double *td_inference_values(const TdInference *inference, size_t *count);
 TD_API void td_inference_set_values(TdInference *inference, const double *values);
 
+typedef struct {
+  const char *name;
+  TdShape shape;
+  const double *values;
+} TdConstant;
+
+/* The constants that are statistics of the data, such as `const centre = mean(y)`. False past the last. */
+TD_API bool td_inference_statistic(const TdInference *inference, size_t index, TdConstant *constant);
+
 /* The gradient of the log evidence in each element of the parameters, at about the cost of smoothing. */
 TD_API bool td_inference_gradient(TdInference *inference, const double **gradient, GError **error);
 
