@@ -73,9 +73,9 @@ int main(void) {
     building = fmin(building, build_chain(100000));
     stepping = fmin(stepping, run_steps(host, 500, 150));
   }
-  print_result("chain: building over 1e5 points in 4 dimensions", building, "3 smoothing passes",
-               3 * smoothing_pass(host, 100000), 1);
-  print_result("chain: 150 tells and predictions of 500 candidates", stepping, "150 smoothing passes",
-               150 * smoothing_pass(host, 500), 1);
+  print_row("Chain: building over 1e5 points in 4 dimensions", building, "3 smoothing passes",
+            3 * smoothing_pass(host, 100000), 1, "s");
+  print_row("Chain: 150 tells and predictions of 500 candidates", stepping, "150 smoothing passes",
+            150 * smoothing_pass(host, 500), 1, "s");
   return 0;
 }

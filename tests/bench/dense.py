@@ -1,31 +1,22 @@
-"""Times the dense GP beside scikit-learn and genoxide, on the same data, and checks that the answers agree.
+"""The dense GP, through the driver dense.c, beside scikit-learn and genoxide, and on two threads beside one."""
 
-Usage: dense.py DRIVER, where DRIVER is the built tests/bench/dense. Prints a JSON line for each comparison.
-"""
-
-import json
-import os
-import subprocess
 import sys
-import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import genoxide
 import numpy as np
 from genoxide.model.gp import GaussianProcess, Hyperparameters, Learned
+from measure import best_time, read_json, report
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
-from threadpoolctl import threadpool_limits
 
 INPUTS = 6
 STARTS = 5
 GENOME = genoxide.Real([(0.0, 1.0)] * INPUTS)
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -48,25 +39,9 @@ def make_data(rows: int, outputs: int = 1, noise: float = 0) -> Data:
 def ours(work: str, data: Data, spec: str, threads: int = 1) -> dict[str, Any]:
     inputs = ",".join(f"x{index}" for index in range(INPUTS))
     outputs = ",".join(f"y{index}" for index in range(data.values.shape[1]))
-    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        table = np.hstack([data.points, data.values])
-        np.savetxt(file.name, table, delimiter=",", header=f"{inputs},{outputs}", comments="")
-        return json.loads(subprocess.check_output([sys.argv[1], work, file.name, inputs, outputs, spec, str(threads)]))
-
-
-def best_time(run: Callable[[], Result]) -> tuple[float, Result]:
-    """The best of at least three runs, or of those that fit in three seconds."""
-    times: list[float] = []
-    while not times or sum(times) < (0.3 if len(times) >= 3 else 3):
-        start = time.perf_counter()
-        result = run()
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def report(work: str, our_seconds: float, peer: str, their_seconds: float, target: float) -> None:
-    row = {"work": work, "ours": our_seconds, "peer": peer, "theirs": their_seconds, "target": target}
-    print(json.dumps(row), flush=True)
+    table = np.hstack([data.points, data.values])
+    np.savetxt("data.csv", table, delimiter=",", header=f"{inputs},{outputs}", comments="")
+    return read_json("dense", work, "data.csv", inputs, outputs, spec, threads)
 
 
 def signal_kernel() -> Kernel:
@@ -130,8 +105,6 @@ def compare_threads(work: str, data: Data, spec: str) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
-    threadpool_limits(1)
-    os.environ["RAYON_NUM_THREADS"] = "1"
     for rows, target in (50, 10), (200, 5), (1000, 3.5):
         compare_likelihood(rows, target)
     for rows in 50, 200:

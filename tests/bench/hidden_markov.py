@@ -1,24 +1,5 @@
-"""A hidden Markov model with Gaussian readings, beside hmmlearn and dynamax: evidence, smoothing and a fit.
+"""A hidden Markov model with Gaussian readings, beside hmmlearn and dynamax: evidence, smoothing and a fit."""
 
-Usage: hidden_markov.py TIDINGS [ROWS]. Prints one JSON line for each piece of work, against the faster peer.
-Every program gets the same readings and one thread, and the answers must agree.
-"""
-
-import os
-
-os.environ.update(
-    OMP_NUM_THREADS="1",
-    OPENBLAS_NUM_THREADS="1",
-    JAX_ENABLE_X64="1",
-    XLA_FLAGS="--xla_cpu_multi_thread_eigen=false",
-)
-
-import json
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,12 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from dynamax.hidden_markov_model import hmm_filter, hmm_smoother
 from hmmlearn.hmm import GaussianHMM
-from numpy.typing import NDArray
+from measure import infer, scaled
+from peers import Array, Peers, compare, write_csv
 
-Array = NDArray[np.float64]
-
-TARGET = 2
-REPEATS = 3
 # Expectation-maximisation stops when the log evidence gains less than this.
 LEAST_GAIN = 1e-3
 
@@ -74,25 +52,10 @@ def simulate(truth: Parameters, rows: int) -> Array:
     return readings
 
 
-def fastest(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    best, result = float("inf"), None
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        best = min(best, time.perf_counter() - start)
-    return best, result
-
-
-def run_tidings(program: str, folder: Path, start: Parameters, options: list[str]) -> tuple[float, Any]:
+def run_tidings(start: Parameters, *options: str) -> tuple[float, Any]:
     text = MODEL.format(states=len(start.levels), **{name: part.tolist() for name, part in start._asdict().items()})
-    (folder / "hmm.model").write_text(text)
-    command = [program, "infer", "hmm.model", "y.csv", "--format", "json", "--threads", "1", "--timings", *options]
-    best, output = float("inf"), b""
-    for _ in range(REPEATS):
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
-        seconds = json.loads(done.stderr.splitlines()[-1])
-        best, output = min(best, seconds["compile"] + seconds["fit"] + seconds["infer"]), done.stdout
-    return best, json.loads(output)
+    Path("hmm.model").write_text(text)
+    return infer("hmm.model", "y.csv", *options)
 
 
 def make_hmmlearn(start: Parameters) -> Any:
@@ -141,51 +104,45 @@ def dynamax_fit(at: Parameters, readings: Any) -> float:
         previous = float(evidence)
 
 
-def report(work: str, ours: float, answer: Any, peers: dict[str, Callable[[], Any]], tolerance: float) -> None:
-    times = {}
-    for name, peer in peers.items():
-        times[name], theirs = fastest(peer, REPEATS)
-        np.testing.assert_allclose(answer, theirs, rtol=0, atol=tolerance, err_msg=f"{work}: {name} disagrees")
-    best = min(times, key=lambda name: times[name])
-    print(json.dumps({"work": work, "ours": ours, "peer": best, "theirs": times[best], "target": TARGET}), flush=True)
-
-
-def compare(program: str, folder: Path, states: int, rows: int) -> None:
-    truth = sticky(states, 0.95, 1.5, 0.7)
+def write_readings(truth: Parameters, rows: int) -> tuple[Array, jax.Array]:
+    """Returns them as hmmlearn and as dynamax take them."""
     readings = simulate(truth, rows)
-    column, device = readings[:, None], jnp.asarray(readings)
-    np.savetxt(folder / "y.csv", readings, fmt="%.6f", header="y", comments="")
-    title = f"Hidden Markov model, {states} states, {rows} rows"
+    write_csv("y.csv", readings)
+    return readings[:, None], jnp.asarray(readings)
 
-    seconds, result = run_tidings(program, folder, truth, ["--show", "none"])
-    peers: dict[str, Callable[[], Any]] = {
-        "hmmlearn": lambda: make_hmmlearn(truth).score(column),
-        "dynamax": lambda: float(dynamax_evidence(truth, device)),
+
+def compare_states(states: int, rows: int, fitted_rows: int) -> None:
+    truth = sticky(states, 0.95, 1.5, 0.7)
+    column, device = write_readings(truth, rows)
+    title = f"Hidden Markov, {states} states"
+
+    seconds, result = run_tidings(truth, "--show=none")
+    peers: Peers = {
+        "hmmlearn": [lambda: make_hmmlearn(truth).score(column)],
+        "dynamax": [lambda: float(dynamax_evidence(truth, device))],
     }
-    report(f"{title}: evidence", seconds, result["log_evidence"], peers, 1e-10 * rows)
+    compare(f"{title}, {rows:,} rows: evidence", seconds, result["log_evidence"], peers, 1e-10 * rows)
 
-    seconds, result = run_tidings(program, folder, truth, ["--show", "z"])
+    seconds, result = run_tidings(truth, "--show=z")
     peers = {
-        "hmmlearn": lambda: make_hmmlearn(truth).predict_proba(column),
-        "dynamax": lambda: np.asarray(dynamax_smooth(truth, device)),
+        "hmmlearn": [lambda: make_hmmlearn(truth).predict_proba(column)],
+        "dynamax": [lambda: np.asarray(dynamax_smooth(truth, device))],
     }
-    report(f"{title}: smoothing", seconds, np.array(result["posterior"]["z"]["probabilities"]), peers, 1e-8)
+    compare(f"{title}, {rows:,} rows: smoothing", seconds, result["posterior"]["z"]["probabilities"], peers, 1e-8)
 
+    column, device = write_readings(truth, fitted_rows)
     start = sticky(states, 0.7, 1.4, 1.0)
-    seconds, result = run_tidings(program, folder, start, ["--show", "none", "--fit"])
+    seconds, result = run_tidings(start, "--show=none", "--fit")
     peers = {
-        "hmmlearn": lambda: make_hmmlearn(start).fit(column).monitor_.history[-1],
-        "dynamax": lambda: dynamax_fit(start, device),
+        "hmmlearn": [lambda: make_hmmlearn(start).fit(column).monitor_.history[-1]],
+        "dynamax": [lambda: dynamax_fit(start, device)],
     }
-    report(f"{title}: fit", seconds, result["log_evidence"], peers, 0.05)
+    compare(f"{title}, {fitted_rows:,} rows: fit", seconds, result["log_evidence"], peers, 0.05)
 
 
 def main() -> None:
-    program = str(Path(sys.argv[1]).resolve())
-    rows = int(sys.argv[2]) if len(sys.argv) > 2 else 200000
-    with tempfile.TemporaryDirectory() as folder:
-        for states in (3, 10):
-            compare(program, Path(folder), states, rows)
+    for states in (3, 10):
+        compare_states(states, scaled(200_000), 50_000)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-/* What the benchmarks of streams and chains share: the shipped LMC at a given size, a clock, and a line of results. */
+/* What the drivers share: the shipped LMC at a given size, gauges of time and memory, and a row of the table. */
 #pragma once
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <tidings/tidings.h>
 #include <time.h>
 
@@ -22,9 +23,17 @@ static inline double thread_seconds(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static inline void print_result(const char *work, double ours, const char *peer, double theirs, double target) {
-  printf("{\"work\": \"%s\", \"ours\": %.4g, \"peer\": \"%s\", \"theirs\": %.4g, \"target\": %g}\n", work, ours, peer,
-         theirs, target);
+static inline double peak_megabytes(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return (double)usage.ru_maxrss * 1024 / 1e6;
+}
+
+/* As report() in measure.py. */
+static inline void print_row(const char *work, double ours, const char *peer, double theirs, double target,
+                             const char *unit) {
+  printf("{\"work\": \"%s\", \"ours\": %.4g, \"peer\": \"%s\", \"theirs\": %.4g, \"target\": %g, \"unit\": \"%s\"}\n",
+         work, ours, peer, theirs, target, unit);
 }
 
 /* A value for every constant and parameter, as "NAME = EXPRESSION". */

@@ -1,38 +1,28 @@
-"""`tidings stream` through pipes against statsmodels' `extend` for each row: pipe.py PATH/TO/tidings"""
+"""`tidings stream` through pipes, beside statsmodels' `extend` for each row."""
 
 import json
 import subprocess
 import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from measure import best_time, report, scaled, settings
+from peers import Array, write_csv
+from state_space import lmc_system
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
-Array = NDArray[np.float64]
-
 LATENTS, OUTPUTS, STEP, NOISE = 3, 4, 0.25, 0.2
-ROWS, PEER_ROWS, REPEATS = 200_000, 500, 3
+ROWS, PEER_ROWS = scaled(200_000), 200
 LENGTHS = np.array([1.0, 2.0, 3.5])
 MIXING = np.random.default_rng(1).normal(0, 0.5, (OUTPUTS, LATENTS))
-
-RATES = np.sqrt(3) / LENGTHS
-DECAYS = np.exp(-RATES * STEP)
-STATIONARY = np.diag(np.concatenate([np.ones(LATENTS), RATES**2]))
-TRANSITION = np.block(
-    [
-        [np.diag(DECAYS * (1 + RATES * STEP)), np.diag(DECAYS * STEP)],
-        [np.diag(-DECAYS * RATES**2 * STEP), np.diag(DECAYS * (1 - RATES * STEP))],
-    ]
-)
+SYSTEM = lmc_system(LENGTHS, MIXING, NOISE, np.array(STEP))
 MATRICES = {
-    "design": np.hstack([MIXING, np.zeros_like(MIXING)]),
-    "obs_cov": NOISE * np.eye(OUTPUTS),
-    "transition": TRANSITION,
+    "design": SYSTEM.design,
+    "obs_cov": SYSTEM.noise,
+    "transition": SYSTEM.moves,
     "selection": np.eye(2 * LATENTS),
-    "state_cov": STATIONARY - TRANSITION @ STATIONARY @ TRANSITION.T,
+    "state_cov": SYSTEM.gains,
 }
 
 
@@ -43,63 +33,57 @@ class Lmc(MLEModel):  # type: ignore[misc]
         super().__init__(endog, k_states=2 * LATENTS)
         for name, matrix in MATRICES.items():
             self[name] = matrix
-        self.initialize_known(np.zeros(2 * LATENTS), STATIONARY)
+        self.initialize_known(np.zeros(2 * LATENTS), SYSTEM.start)
 
     def clone(self, endog: Array, **_: object) -> "Lmc":
         return Lmc(endog)
 
 
-def time_peer(values: Array) -> tuple[float, float]:
-    """Returns the seconds for a row, and the log evidence of the first PEER_ROWS rows."""
+def run_peer(values: Array) -> float:
+    """Returns the log evidence of the first PEER_ROWS rows."""
     results = Lmc(values[:1]).filter([], cov_type="none")
     evidence = float(results.llf)
-    start = time.perf_counter()
     for row in range(1, PEER_ROWS):
         results = results.extend(values[row : row + 1])
         evidence += results.llf
-    return (time.perf_counter() - start) / (PEER_ROWS - 1), evidence
+    return evidence
 
 
-def time_ours(program: str, text: bytes, options: list[str]) -> tuple[float, float]:
-    """The same, for the whole process between `cat` and a reader that keeps one line."""
-    settings = {"Q": LATENTS, "length": LENGTHS.tolist(), "W": MIXING.tolist(), "offset": 0, "noise": NOISE}
-    command = [program, "stream", "lmc", "--show", "f", *options]
-    command += [f"--set={name}={value}" for name, value in settings.items()]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "rows").write_bytes(text)
-        start = time.perf_counter()
-        with (
-            subprocess.Popen(["cat", "rows"], stdout=subprocess.PIPE, cwd=folder) as source,
-            subprocess.Popen(
-                command, stdin=source.stdout, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=folder
-            ) as stream,
-        ):
-            assert stream.stdout
-            first = stream.stdout.read(1 << 20)
-            while stream.stdout.read(1 << 20):
-                pass
-        seconds = time.perf_counter() - start
+def run_ours(file: str, *options: str) -> float:
+    """The same, from the whole process between `cat` and a reader that keeps the first lines."""
+    values = settings(Q=LATENTS, length=LENGTHS.tolist(), W=MIXING.tolist(), offset=0, noise=NOISE)
+    command = ["tidings", "stream", "lmc", "--show=f", *options, *values]
+    Path("state").unlink(missing_ok=True)
+    with (
+        subprocess.Popen(["cat", file], stdout=subprocess.PIPE) as source,
+        subprocess.Popen(command, stdin=source.stdout, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as stream,
+    ):
+        assert stream.stdout
+        first = stream.stdout.read(1 << 20)
+        while stream.stdout.read(1 << 20):
+            pass
     if stream.returncode:
         sys.exit(f"{' '.join(command)} failed")
-    return seconds / ROWS, json.loads(first.splitlines()[PEER_ROWS - 1])["log_evidence"]
+    return float(json.loads(first.splitlines()[PEER_ROWS - 1])["log_evidence"])
 
 
 def main() -> None:
-    program = str(Path(sys.argv[1]).resolve())
     random = np.random.default_rng(2)
     values = random.normal(size=(ROWS, OUTPUTS)).round(4)
     values[random.random(values.shape) < 0.3] = np.nan
-    rows = list(enumerate(values.tolist()))
-    csv = "t,y1,y2,y3,y4\n" + "".join(f"{row * STEP},{','.join(map(str, cells))}\n" for row, cells in rows)
-    lines = "".join(json.dumps({"t": row * STEP, "y": cells}) + "\n" for row, cells in rows).replace("NaN", "null")
-    theirs, wanted = min(time_peer(values) for _ in range(REPEATS))
-    runs = {"CSV": (csv, []), "CSV with --state": (csv, ["--state=state"]), "JSON Lines": (lines, ["--input=jsonl"])}
-    for name, (text, options) in runs.items():
-        ours, evidence = min(time_ours(program, text.encode(), options) for _ in range(REPEATS))
-        if abs(evidence - wanted) > 1e-8 * abs(wanted):
-            sys.exit(f"the evidence is {evidence}, and the peer's is {wanted}")
-        work = f"stream: a row through pipes, {name}"
-        print(json.dumps({"work": work, "ours": ours, "peer": "statsmodels extend", "theirs": theirs, "target": 100}))
+    write_csv("rows.csv", values, STEP * np.arange(ROWS))
+    lines = (json.dumps({"t": row * STEP, "y": cells}) + "\n" for row, cells in enumerate(values.tolist()))
+    Path("rows.jsonl").write_text("".join(lines).replace("NaN", "null"))
+    theirs, wanted = best_time(partial(run_peer, values))
+    runs = {
+        "CSV": ["rows.csv"],
+        "CSV with `--state`": ["rows.csv", "--state=state"],
+        "JSON Lines": ["rows.jsonl", "--input=jsonl"],
+    }
+    for name, arguments in runs.items():
+        ours, evidence = best_time(partial(run_ours, *arguments))
+        np.testing.assert_allclose(evidence, wanted, rtol=1e-8)
+        report(f"Stream: a row through pipes, {name}", ours / ROWS, "statsmodels `extend`", theirs / PEER_ROWS, 100)
 
 
 if __name__ == "__main__":

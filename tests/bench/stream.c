@@ -1,8 +1,6 @@
 /* A pushed row with its filtered marginal, with 3 latents and 4 outputs: what observables add, and a long stream. */
 #include "tests/bench/lmc_setup.h"
 
-#include <sys/resource.h>
-
 enum { LATENTS = 3, OUTPUTS = 4, PATTERNS = 1024, SHORT = 10000, LONG = 10000000, REPEATS = 15 };
 
 static double patterns[PATTERNS][1 + OUTPUTS];
@@ -48,12 +46,6 @@ static double time_stream(TdStream *stream) {
   return best;
 }
 
-static double peak_megabytes(void) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return (double)usage.ru_maxrss / 1024;
-}
-
 static void run_long_stream(TdModel *model) {
   g_autoptr(TdSetup) setup = lmc_setup(model, LATENTS, OUTPUTS);
   g_autoptr(TdStream) stream = td_stream_new(model, setup, (size_t[]){1, OUTPUTS}, NULL, &failure);
@@ -68,8 +60,8 @@ static void run_long_stream(TdModel *model) {
     megabytes[turn] = peak_megabytes();
   }
   td_subscription_free(subscription);
-  print_result("stream: a row after 1e7 rows", seconds[1], "after 1e4 rows", seconds[0], 0.9);
-  print_result("stream: peak megabytes after 1e7 rows", megabytes[1], "after 1e4 rows", megabytes[0], 0.9);
+  print_row("Stream: a row after 1e7 rows", seconds[1], "after 1e4 rows", seconds[0], 0.9, "s");
+  print_row("Stream: peak memory after 1e7 rows", megabytes[1], "after 1e4 rows", megabytes[0], 0.9, "MB");
 }
 
 int main(void) {
@@ -84,6 +76,6 @@ int main(void) {
   double best[2] = {INFINITY, INFINITY};
   for (int repeat = 0; repeat < 2 * REPEATS; repeat++)
     best[repeat % 2] = fmin(best[repeat % 2], push_rows(model, repeat % 2));
-  print_result("stream: a row with its marginal, observed", best[1], "inserted and read directly", best[0], 0.8);
+  print_row("Stream: a row with its marginal, observed", best[1], "inserted and read directly", best[0], 0.8, "s");
   return 0;
 }
