@@ -35,6 +35,7 @@ noinst_LTLIBRARIES += plugins/dense/libdense.la plugins/gp/libgp.la
 plugins_dense_libdense_la_SOURCES = plugins/dense/dense.c plugins/dense/dense.h
 plugins_gp_libgp_la_SOURCES = plugins/gp/gp.c plugins/gp/gp.h plugins/gp/fit.c plugins/gp/posterior.c
 plugins_gp_libgp_la_SOURCES += plugins/gp/likelihood.c plugins/gp/likelihood.h plugins/gp/predict.c
+plugins_gp_libgp_la_SOURCES += plugins/gp/kernel.c plugins/gp/kernel.h
 pkglib_LTLIBRARIES += plugins/gp.la
 plugins_gp_la_SOURCES = plugins/gp/plugin.c
 plugins_gp_la_LDFLAGS = $(PLUGIN_FLAGS)

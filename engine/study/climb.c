@@ -5,6 +5,13 @@
 
 enum { BLOCK = 128, MOST_NEIGHBOURS = 32, MOST_ROUNDS = 12 };
 
+/* In shares of the region: the first step of an ascent, and the least distance between its starts. */
+#define FIRST_STEP 0.05
+#define STARTS_APART 0.1
+/* An ascent ends when a log score gains less than this. Other scores have no such natural scale, and go further. */
+#define LEAST_GAIN 3e-4
+#define ASCENT_EVALUATIONS 30
+
 /* Below this many multiplications for a score of each choice, a second thread costs more than it saves. */
 #define PARALLEL_WORK 1e6
 
@@ -97,9 +104,9 @@ static void ascend(const Climb *climb, TdScorer *scorer, double *point, double *
                                 .user = &ascent,
                                 .lower = room + 4 * inputs,
                                 .upper = upper,
-                                .first_step = 0.05,
-                                .value_tolerance = logarithmic ? 3e-4 : 1e-8,
-                                .most_evaluations = 30 + 2 * ascent.count,
+                                .first_step = FIRST_STEP,
+                                .value_tolerance = logarithmic ? LEAST_GAIN : LEAST_GAIN * LEAST_GAIN,
+                                .most_evaluations = (size_t)ASCENT_EVALUATIONS + 2 * ascent.count,
                                 .rough = true},
               x);
   place(&ascent, x);
@@ -194,7 +201,8 @@ static size_t pick_starts(const Climb *climb, size_t most) {
     const double *point = td_choices_point(climb->choices, best);
     bool apart = picked == 0 || climb->scores[best] > -INFINITY;
     for (size_t earlier = 0; apart && earlier < picked; earlier++)
-      apart = td_point_distance(climb->space, point, climb->ends + earlier * inputs) > 0.01 * diagonal;
+      apart = td_point_distance(climb->space, point, climb->ends + earlier * inputs) >
+              STARTS_APART * STARTS_APART * diagonal;
     if (apart) {
       memcpy(climb->ends + picked * inputs, point, inputs * sizeof(double));
       climb->end_scores[picked++] = climb->scores[best];

@@ -1,7 +1,7 @@
 #include "study/forecast.h"
 
-/* Beyond this, variances would overflow. Such values come as penalties, whose size means nothing. */
-#define LARGEST_VALUE 1e120
+/* A step from one label to the other is smoothed over. Interpolating it would take lengths too short to generalise. */
+#define LABEL_SURROGATE "gp(kernel = matern52, noise = learned, least_noise = 0.3)"
 
 TdRegion td_region_whole(const TdSpace *space) {
   TdRegion region = {g_new0(double, space->input_count), g_new(double, space->input_count)};
@@ -64,7 +64,7 @@ TdForecast *td_forecast_new(const TdPlan *plan, TdSpec *spec, const TdRegion *re
 }
 
 TdForecast *td_forecast_new_single(const TdPlan *plan, const char *name, GError **error) {
-  g_autoptr(TdSpec) spec = td_spec_parse(plan->host, TD_KIND_SURROGATE, TD_DEFAULT_SURROGATE, error);
+  g_autoptr(TdSpec) spec = td_spec_parse(plan->host, TD_KIND_SURROGATE, LABEL_SURROGATE, error);
   return spec ? make(plan, spec, NULL, (TdSurrogateTask){.output_count = 1, .output_names = &name}, error) : NULL;
 }
 
@@ -78,37 +78,37 @@ void td_forecast_free(TdForecast *forecast) {
   g_free(forecast);
 }
 
-TdRows td_forecast_rows_new(const TdSpace *space, size_t most, size_t width) {
-  return (TdRows){0,
-                  space->input_count,
-                  width,
-                  g_new(double, most * space->input_count),
-                  g_new(double, most *width),
-                  g_new(const TdRecord *, most)};
+TdTrialRows td_trial_rows_new(const TdSpace *space, size_t most, size_t width) {
+  return (TdTrialRows){0,
+                       space->input_count,
+                       width,
+                       g_new(double, most * space->input_count),
+                       g_new(double, most *width),
+                       g_new(const TdRecord *, most)};
 }
 
-void td_rows_add(TdRows *rows, const TdRecord *record, const double *values) {
+void td_trial_rows_add(TdTrialRows *rows, const TdRecord *record, const double *values) {
   memcpy(rows->points + rows->count * rows->input_count, record->point, rows->input_count * sizeof(double));
   memcpy(rows->values + rows->count * rows->width, values, rows->width * sizeof(double));
   rows->records[rows->count++] = record;
 }
 
-TdRows td_rows_of_done(const TdLedger *ledger, bool goal_only) {
+TdTrialRows td_trial_rows_of_done(const TdLedger *ledger, bool goal_only) {
   const TdPlan *plan = ledger->plan;
-  TdRows rows = td_forecast_rows_new(&plan->space, td_ledger_count(ledger), plan->space.cell_count);
+  TdTrialRows rows = td_trial_rows_new(&plan->space, td_ledger_count(ledger), plan->space.cell_count);
   for (size_t index = 0; index < td_ledger_count(ledger); index++) {
     const TdRecord *record = td_ledger_at(ledger, index);
     if (record->trial.state != TD_TRIAL_DONE)
       continue;
     double *values = rows.values + rows.count * rows.width;
-    td_rows_add(&rows, record, record->outputs);
+    td_trial_rows_add(&rows, record, record->outputs);
     for (size_t cell = 0; goal_only && cell < rows.width; cell++)
       values[cell] = plan->uses[cell] ? values[cell] : NAN;
   }
   return rows;
 }
 
-void td_rows_clear(TdRows *rows) {
+void td_trial_rows_clear(TdTrialRows *rows) {
   g_free((void *)rows->records);
   g_free(rows->points);
   g_free(rows->values);
@@ -144,13 +144,13 @@ void td_forecast_add(TdForecast *forecast, const double *point, const double *va
   set_row(forecast, forecast->points->len, point, values);
 }
 
-void td_forecast_observe(TdForecast *forecast, const TdRows *rows) {
+void td_forecast_observe(TdForecast *forecast, const TdTrialRows *rows) {
   g_autofree double *values = g_new(double, forecast->width);
   keep_rows(forecast, rows->count);
   for (size_t row = 0; row < rows->count; row++) {
     for (size_t output = 0; output < forecast->width; output++) {
       double value = rows->values[row * forecast->width + output];
-      values[output] = td_warp_apply(&forecast->warps[output], CLAMP(value, -LARGEST_VALUE, LARGEST_VALUE));
+      values[output] = td_warp_apply(&forecast->warps[output], td_forecast_limit(value));
     }
     set_row(forecast, row, rows->points + row * forecast->plan->space.input_count, values);
   }

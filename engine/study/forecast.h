@@ -27,7 +27,7 @@ typedef struct {
 
 /* Of the plan's outputs. A region, unless NULL, sets the scale in place of the inputs' ranges. */
 TdForecast *td_forecast_new(const TdPlan *plan, TdSpec *spec, const TdRegion *region, GError **error);
-/* Of one output that is not the plan's. */
+/* Of one output that is not the plan's, and whose values are 1 or -1. */
 TdForecast *td_forecast_new_single(const TdPlan *plan, const char *name, GError **error);
 void td_forecast_free(TdForecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdForecast, td_forecast_free)
@@ -40,18 +40,23 @@ typedef struct {
   double *points;
   double *values;
   const TdRecord **records;
-} TdRows;
+} TdTrialRows;
 
 /* Room for `most` rows of `width` values, and none yet. */
-TdRows td_forecast_rows_new(const TdSpace *space, size_t most, size_t width);
-void td_rows_add(TdRows *rows, const TdRecord *record, const double *values);
+TdTrialRows td_trial_rows_new(const TdSpace *space, size_t most, size_t width);
+void td_trial_rows_add(TdTrialRows *rows, const TdRecord *record, const double *values);
 /* The done trials. With `goal_only`, cells that the goal does not use are NaN. */
-TdRows td_rows_of_done(const TdLedger *ledger, bool goal_only);
-void td_rows_clear(TdRows *rows);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TdRows, td_rows_clear)
+TdTrialRows td_trial_rows_of_done(const TdLedger *ledger, bool goal_only);
+void td_trial_rows_clear(TdTrialRows *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TdTrialRows, td_trial_rows_clear)
+
+/* Larger outputs would overflow a variance. They come as penalties, whose size means nothing. */
+static inline double td_forecast_limit(double value) {
+  return CLAMP(value, -1e100, 1e100);
+}
 
 /* Makes these the surrogate's rows, changing only what differs. Fit or condition it next. */
-void td_forecast_observe(TdForecast *forecast, const TdRows *rows);
+void td_forecast_observe(TdForecast *forecast, const TdTrialRows *rows);
 /* Adds a row whose values are already warped. */
 void td_forecast_add(TdForecast *forecast, const double *point, const double *values);
 

@@ -1,57 +1,61 @@
 #include "study/learner.h"
 
-/* Fresh starts, and other warps, are tried whenever the rows have grown by these factors. */
+/* A fit, fresh starts, and other warps are due whenever the rows have grown by these factors. */
+#define FIT_GROWTH 1.02
 #define SEARCH_GROWTH 1.4
 #define WARP_GROWTH 1.15
 /* The log evidence by which a stronger warp must win. */
 #define WARP_EVIDENCE 1
+#define FEWEST_ROWS_TO_WARP 5
 
-enum { FEWEST_ROWS_TO_WARP = 5, MOST_WARPS = 8, HEAD_NUMBERS = 3, WARP_NUMBERS = 3 };
+enum { MOST_WARPS = 8, MOST_FITTED_ROWS = 200, HEAD_NUMBERS = 5, WARP_NUMBERS = 3 };
 
 void td_learner_clear(TdLearner *learner) {
   td_forecast_free(learner->forecast);
   *learner = (TdLearner){0};
 }
 
-static guint32 signature_of(const TdRows *rows) {
+static guint32 signature_of(const TdTrialRows *rows) {
   g_autoptr(GBytes) points = g_bytes_new_static(rows->points, rows->count * rows->input_count * sizeof(double));
   g_autoptr(GBytes) values = g_bytes_new_static(rows->values, rows->count * rows->width * sizeof(double));
   return (31 * g_bytes_hash(points) + g_bytes_hash(values)) | 1;
 }
 
-static void set_level(TdLearner *learner, const TdRows *rows, size_t cell, int level) {
+static void set_level(TdLearner *learner, const TdTrialRows *rows, size_t cell, int level) {
   double lowest = INFINITY;
   double highest = -INFINITY;
   for (size_t row = 0; row < rows->count; row++) {
-    lowest = fmin(lowest, rows->values[row * rows->width + cell]);
-    highest = fmax(highest, rows->values[row * rows->width + cell]);
+    double value = td_forecast_limit(rows->values[row * rows->width + cell]);
+    lowest = fmin(lowest, value);
+    highest = fmax(highest, value);
   }
   learner->forecast->warps[cell] = td_warp_at_level(&learner->roles[cell], level, lowest, highest);
 }
 
 /* The log density of the rows in the user's units. */
-static double evidence_of(const TdForecast *forecast, const TdRows *rows) {
+static double evidence_of(const TdForecast *forecast, const TdTrialRows *rows) {
   double evidence = td_surrogate_log_likelihood(forecast->surrogate);
   for (size_t cell = 0; cell < rows->width; cell++) {
     const TdWarp *warp = &forecast->warps[cell];
     evidence -= WARP_EVIDENCE * abs(warp->level);
     for (size_t row = 0; warp->level && row < rows->count; row++)
       if (!isnan(rows->values[row * rows->width + cell]))
-        evidence += td_warp_log_slope(warp, rows->values[row * rows->width + cell]);
+        evidence += td_warp_log_slope(warp, td_forecast_limit(rows->values[row * rows->width + cell]));
   }
   return evidence;
 }
 
-static bool refit(TdForecast *forecast, const TdRows *rows, TdFitEffort effort, GError **error) {
+static bool refit(TdForecast *forecast, const TdTrialRows *rows, TdFitEffort effort, GError **error) {
   td_forecast_observe(forecast, rows);
   return td_surrogate_fit(forecast->surrogate, effort, error);
 }
 
 /* Moves a cell's warp by `step` levels for as long as the evidence rises. Returns whether it moved. */
-static bool move_warp(TdLearner *learner, const TdRows *rows, size_t cell, int step, double *evidence) {
+static bool move_warp(TdLearner *learner, const TdTrialRows *rows, size_t cell, int step, double *evidence) {
   TdForecast *forecast = learner->forecast;
   int first = forecast->warps[cell].level;
-  while (td_warp_has_level(&learner->roles[cell], forecast->warps[cell].level + step)) {
+  while (td_warp_has_level(&learner->roles[cell], forecast->warps[cell].level + step) &&
+         !(learner->keeps_units && forecast->warps[cell].level + step < 0)) {
     TdWarp former = forecast->warps[cell];
     size_t count = 0;
     g_autofree double *state = td_surrogate_save(forecast->surrogate, &count);
@@ -67,7 +71,7 @@ static bool move_warp(TdLearner *learner, const TdRows *rows, size_t cell, int s
   return forecast->warps[cell].level != first;
 }
 
-static void choose_warps(TdLearner *learner, const TdRows *rows) {
+static void choose_warps(TdLearner *learner, const TdTrialRows *rows) {
   double evidence = evidence_of(learner->forecast, rows);
   size_t tried = 0;
   for (size_t cell = 0; cell < rows->width && tried < MOST_WARPS; cell++) {
@@ -83,57 +87,80 @@ static bool is_due(size_t *last, size_t count, double growth) {
   return due;
 }
 
-bool td_learner_learn(TdLearner *learner, const TdRows *rows, GError **error) {
+/* At most MOST_FITTED_ROWS: the latest, and others evenly spaced. A fit costs the cube of its rows, and more would
+ * change the hyperparameters little. */
+static TdTrialRows thin_rows(const TdSpace *space, const TdTrialRows *rows) {
+  size_t latest = MOST_FITTED_ROWS / 4;
+  size_t count = MIN(rows->count, MOST_FITTED_ROWS);
+  TdTrialRows kept = td_trial_rows_new(space, count, rows->width);
+  for (size_t place = 0; place < count; place++) {
+    size_t row =
+        place + latest >= count ? rows->count - count + place : place * (rows->count - latest) / (count - latest);
+    td_trial_rows_add(&kept, rows->records[row], rows->values + row * rows->width);
+  }
+  return kept;
+}
+
+/* Whether every row has the same cells, so that thinning starves none. */
+static bool is_even(const TdTrialRows *rows) {
+  for (size_t index = rows->width; index < rows->count * rows->width; index++)
+    if (isnan(rows->values[index]) != isnan(rows->values[index % rows->width]))
+      return false;
+  return true;
+}
+
+static bool fit(TdLearner *learner, const TdTrialRows *all, GError **error) {
+  TdForecast *forecast = learner->forecast;
+  g_auto(TdTrialRows) thinned = {0};
+  if (all->count > MOST_FITTED_ROWS && forecast->plan->method.unitless && is_even(all))
+    thinned = thin_rows(&forecast->plan->space, all);
+  const TdTrialRows *rows = thinned.count ? &thinned : all;
+  for (size_t cell = 0; learner->roles && cell < rows->width; cell++)
+    set_level(learner, rows, cell, forecast->warps[cell].level);
+  if (!refit(forecast, rows, is_due(&learner->searched, all->count, SEARCH_GROWTH) ? TD_FIT_FULL : TD_FIT_QUICK, error))
+    return false;
+  if (learner->roles && rows->count >= FEWEST_ROWS_TO_WARP && is_due(&learner->warped, all->count, WARP_GROWTH))
+    choose_warps(learner, rows);
+  learner->fitted = all->count;
+  return true;
+}
+
+/* Rows that changed without growing are always refitted. A surrogate that is taken as given sees every change. */
+bool td_learner_learn(TdLearner *learner, const TdTrialRows *rows, GError **error) {
   TdForecast *forecast = learner->forecast;
   guint32 signature = signature_of(rows);
-  if (signature != learner->signature) {
-    for (size_t cell = 0; learner->roles && cell < rows->width; cell++)
-      set_level(learner, rows, cell, forecast->warps[cell].level);
-    if (!refit(forecast, rows, is_due(&learner->searched, rows->count, SEARCH_GROWTH) ? TD_FIT_FULL : TD_FIT_QUICK,
-               error))
-      return false;
-    if (learner->roles && rows->count >= FEWEST_ROWS_TO_WARP && is_due(&learner->warped, rows->count, WARP_GROWTH))
-      choose_warps(learner, rows);
-    learner->signature = signature;
-  }
+  bool due = rows->count <= learner->seen || (double)rows->count >= FIT_GROWTH * (double)learner->fitted ||
+             !forecast->plan->method.unitless;
+  if (signature != learner->signature && due && !fit(learner, rows, error))
+    return false;
+  learner->signature = signature;
+  learner->seen = rows->count;
   td_forecast_observe(forecast, rows);
   return td_surrogate_condition(forecast->surrogate, error);
 }
 
-void td_learner_write(const TdLearner *learner, TdWriter *writer) {
-  td_json_open(writer, '[');
-  if (learner->forecast) {
-    td_json_number(writer, learner->signature);
-    td_json_number(writer, (double)learner->searched);
-    td_json_number(writer, (double)learner->warped);
-    for (const TdWarp *warp = learner->forecast->warps; warp < learner->forecast->warps + learner->forecast->width;
-         warp++) {
-      td_json_number(writer, warp->level);
-      td_json_number(writer, warp->anchor);
-      td_json_number(writer, warp->width);
-    }
-    size_t count = 0;
-    g_autofree double *state = td_surrogate_save(learner->forecast->surrogate, &count);
-    for (size_t index = 0; index < count; index++)
-      td_json_number(writer, state[index]);
-  }
-  td_json_close(writer, ']');
+void td_learner_save(const TdLearner *learner, GArray *numbers) {
+  const TdForecast *forecast = learner->forecast;
+  const double head[HEAD_NUMBERS] = {learner->signature, (double)learner->seen, (double)learner->fitted,
+                                     (double)learner->searched, (double)learner->warped};
+  g_array_append_vals(g_array_set_size(numbers, 0), head, HEAD_NUMBERS);
+  for (const TdWarp *warp = forecast->warps; warp < forecast->warps + forecast->width; warp++)
+    g_array_append_vals(numbers, (double[]){warp->level, warp->anchor, warp->width}, WARP_NUMBERS);
+  size_t count = 0;
+  g_autofree double *state = td_surrogate_save(forecast->surrogate, &count);
+  g_array_append_vals(numbers, state, count);
 }
 
-void td_learner_read(TdLearner *learner, const json_t *array) {
+void td_learner_restore(TdLearner *learner, const GArray *array) {
   TdForecast *forecast = learner->forecast;
-  size_t count = json_array_size(array);
+  const double *numbers = (const double *)array->data;
   size_t own = HEAD_NUMBERS + WARP_NUMBERS * forecast->width;
-  if (count < own)
-    return;
-  g_autofree double *numbers = g_new0(double, count);
-  for (size_t index = 0; index < count; index++)
-    numbers[index] = json_number_value(json_array_get(array, index));
-  if (!td_surrogate_restore(forecast->surrogate, count - own, numbers + own))
+  if (array->len < own || !td_surrogate_restore(forecast->surrogate, array->len - own, numbers + own))
     return;
   learner->signature = (guint32)CLAMP(numbers[0], 0, G_MAXUINT32);
-  learner->searched = (size_t)CLAMP(numbers[1], 0, G_MAXINT);
-  learner->warped = (size_t)CLAMP(numbers[2], 0, G_MAXINT);
+  size_t *counts[] = {&learner->seen, &learner->fitted, &learner->searched, &learner->warped};
+  for (size_t index = 0; index < G_N_ELEMENTS(counts); index++)
+    *counts[index] = (size_t)CLAMP(numbers[1 + index], 0, G_MAXINT);
   for (size_t cell = 0; cell < forecast->width; cell++) {
     const double *warp = numbers + HEAD_NUMBERS + WARP_NUMBERS * cell;
     forecast->warps[cell] = (TdWarp){(int)CLAMP(warp[0], -100, 100), warp[1], warp[2]};

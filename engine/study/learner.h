@@ -2,23 +2,24 @@
 #pragma once
 
 #include "study/forecast.h"
-#include "study/json.h"
 
 typedef struct {
   TdForecast *forecast;
   const TdWarpRole *roles; /* NULL for no warps. */
-  guint32 signature;       /* Of the rows at the last fit. */
-  size_t searched;         /* Their number at the last fit from fresh starts, */
-  size_t warped;           /* and at the last choice of warps. */
+  bool keeps_units;        /* Only warps that leave the best values as they are. */
+  guint32 signature;       /* Of the rows that it last saw. */
+  /* The number of rows then, at the last fit, at the last from fresh starts, and at the last choice of warps.
+   * Setting one of the last two to 0 makes that due. */
+  size_t seen, fitted, searched, warped;
 } TdLearner;
 
 void td_learner_clear(TdLearner *learner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TdLearner, td_learner_clear)
 
 /* Leaves the forecast ready to predict from these rows. */
-bool td_learner_learn(TdLearner *learner, const TdRows *rows, GError **error);
+bool td_learner_learn(TdLearner *learner, const TdTrialRows *rows, GError **error);
 
-/* All that later calls depend on, as a JSON array of numbers. */
-void td_learner_write(const TdLearner *learner, TdWriter *writer);
-/* For a learner that has not learned yet. What it cannot have written leaves it so. */
-void td_learner_read(TdLearner *learner, const json_t *numbers);
+/* Replaces `numbers`, an array of doubles, by all that later calls depend on. */
+void td_learner_save(const TdLearner *learner, GArray *numbers);
+/* For a learner that has not learned yet. Numbers that it cannot have saved leave it so. */
+void td_learner_restore(TdLearner *learner, const GArray *numbers);

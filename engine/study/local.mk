@@ -38,3 +38,4 @@ libengine_la_SOURCES += engine/study/study.c engine/study/study.h
 libengine_la_SOURCES += engine/study/tell.c
 libengine_la_SOURCES += engine/study/warp.c engine/study/warp.h
 libengine_la_SOURCES += engine/study/sheet.h
+libengine_la_SOURCES += engine/study/terrain.c engine/study/terrain.h

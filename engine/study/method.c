@@ -2,14 +2,18 @@
 #include "language/lower.h"
 #include "study/plan.h"
 
+enum { FEWEST_FIRST_TRIALS = 4, MOST_FIRST_TRIALS = 20 };
+
+/* Two more for each real range, and one for each other input that varies. */
 static size_t default_initial(const TdSpace *space) {
-  size_t varying = 0;
-  for (size_t index = 0; index < space->input_count; index++)
-    varying += space->inputs[index].low < space->inputs[index].high;
-  return MIN(4 + 1 * varying, 20);
+  size_t count = FEWEST_FIRST_TRIALS;
+  for (const TdInput *input = space->inputs; input < space->inputs + space->input_count; input++)
+    count += (input->low < input->high) + (!space->candidate_count && isinf(td_input_size(input)));
+  return MIN(count, MOST_FIRST_TRIALS);
 }
 
-/* Any number that the user gives, other than a count, is taken to be in the user's units. */
+/* A number is taken to be in the user's units, unless it is a count or its option has a default number. Outputs that
+ * are coupled share their units. */
 static bool is_unitless(const TdSpec *spec) {
   const TdSurrogateType *type = (const TdSurrogateType *)td_spec_descriptor(spec);
   const TdSettings *settings = td_spec_settings(spec);

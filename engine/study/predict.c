@@ -11,7 +11,7 @@ static void put(double *array, size_t index, double value) {
 }
 
 /* Independent outputs say nothing of one that was never measured. */
-static bool *find_known_cells(const TdForecast *forecast, const TdRows *rows) {
+static bool *find_known_cells(const TdForecast *forecast, const TdTrialRows *rows) {
   bool coupled = td_surrogate_type(forecast->surrogate)->coupled;
   bool *known = g_new0(bool, rows->width);
   for (size_t index = 0; index < rows->count * rows->width; index++)
@@ -61,7 +61,7 @@ static bool update(TdStudy *study, GError **error) {
   if (!learner->forecast &&
       !(learner->forecast = td_forecast_new(study->plan, study->plan->method.surrogate, NULL, error)))
     return false;
-  g_auto(TdRows) rows = td_rows_of_done(study->ledger, false);
+  g_auto(TdTrialRows) rows = td_trial_rows_of_done(study->ledger, false);
   if (!td_learner_learn(learner, &rows, error)) {
     td_learner_clear(learner);
     return false;
@@ -97,16 +97,16 @@ bool td_study_cross_validate(TdStudy *study, const TdStudyPrediction *prediction
     return false;
   study->predictor_version--; /* The forecast is about to lose rows. */
   TdForecast *forecast = study->predictor.forecast;
-  g_auto(TdRows) rows = td_rows_of_done(study->ledger, false);
+  g_auto(TdTrialRows) rows = td_trial_rows_of_done(study->ledger, false);
   g_autofree size_t *places = g_new(size_t, rows.count);
   size_t folds = MIN(rows.count, MOST_FOLDS);
   for (size_t fold = 0; fold < folds; fold++) {
-    g_auto(TdRows) kept = td_forecast_rows_new(&study->plan->space, rows.count, rows.width);
-    g_auto(TdRows) held = td_forecast_rows_new(&study->plan->space, rows.count, rows.width);
+    g_auto(TdTrialRows) kept = td_trial_rows_new(&study->plan->space, rows.count, rows.width);
+    g_auto(TdTrialRows) held = td_trial_rows_new(&study->plan->space, rows.count, rows.width);
     for (size_t row = 0; row < rows.count; row++) {
       if (row % folds == fold)
         places[held.count] = rows.records[row]->trial.number - 1;
-      td_rows_add(row % folds == fold ? &held : &kept, rows.records[row], rows.values + row * rows.width);
+      td_trial_rows_add(row % folds == fold ? &held : &kept, rows.records[row], rows.values + row * rows.width);
     }
     g_autofree bool *known = find_known_cells(forecast, &kept);
     td_forecast_observe(forecast, &kept);

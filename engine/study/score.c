@@ -5,8 +5,11 @@
 /* The weight of log(margin) in a climb, which then ends within about this much of the best score on the edge. */
 #define BARRIER 0.01
 /* Failures teach the surrogate nothing, so a failing part of the space looks promising for ever. The chance of success
- * is therefore raised to this power. */
-#define FAILURE_AVERSION 4
+ * is therefore raised to a power, and a steep wall stands where failure is expected. */
+#define FAILURE_AVERSION 2
+#define FAILURE_WALL 1e6
+/* Minus the log of a gain, as a share of the objective's range. */
+#define HOPELESS 30
 /* A pending trial repels others within about this share of the region. */
 #define REPULSION 0.03
 
@@ -102,6 +105,17 @@ static void score_requirements(TdScorer *scorer, size_t count, double *scores, d
   }
 }
 
+/* A Gaussian tail gives log scores of minus millions, which no other term could weigh against. Below HOPELESS they
+ * keep their order, but fall only as a logarithm. */
+static double soften(const TdOutlook *outlook, double score, double *gradient) {
+  double excess = (log(outlook->spread) - score) / HOPELESS;
+  if (!(excess > 1))
+    return score;
+  for (size_t index = 0; gradient && index < outlook->forecast->plan->space.input_count; index++)
+    gradient[index] /= excess;
+  return log(outlook->spread) - HOPELESS * (1 + log(excess));
+}
+
 static bool score_success(const TdOutlook *outlook, size_t count, const double *points, double *scores,
                           double *gradient, GError **error) {
   size_t inputs = outlook->forecast->plan->space.input_count;
@@ -117,6 +131,9 @@ static bool score_success(const TdOutlook *outlook, size_t count, const double *
     double by_mean = 0;
     double by_variance = 0;
     scores[point] += weight * log_chance(means[point], variances[point] + noise, &by_mean, &by_variance);
+    double shortfall = fmax(0, outlook->least_success - means[point]);
+    scores[point] -= weight * FAILURE_WALL * shortfall * shortfall;
+    by_mean += 2 * FAILURE_WALL * shortfall;
     for (size_t input = 0; gradient && input < inputs; input++)
       gradient[input] += weight * (by_mean * slopes[input] + by_variance * slopes[inputs + input]);
   }
@@ -153,6 +170,23 @@ static double score_repulsion(const TdOutlook *outlook, const double *point, dou
   return unit * sum;
 }
 
+/* The variance is highest in the corners, though a trial there tells least about the rest of the space. */
+static double score_inwardness(const TdOutlook *outlook, const double *point, double *gradient) {
+  const TdSpace *space = &outlook->forecast->plan->space;
+  double sum = 0;
+  for (size_t index = 0; index < space->input_count; index++) {
+    const TdInput *input = &space->inputs[index];
+    if (!isinf(td_input_size(input)))
+      continue;
+    double offset = 2 * td_input_unit(input, point[index]) - 1;
+    double cube = offset * offset * offset;
+    sum -= outlook->inward * cube * offset;
+    if (gradient)
+      gradient[index] -= outlook->inward * 8 * cube / td_input_span(input);
+  }
+  return sum;
+}
+
 static void score_block(TdScorer *scorer, size_t count, const double *points, const size_t *candidates, double *scores,
                         double *gradient) {
   const TdOutlook *outlook = scorer->outlook;
@@ -160,12 +194,16 @@ static void score_block(TdScorer *scorer, size_t count, const double *points, co
   if (!scorer->error && td_believer_run(scorer->believer, count, points, candidates, gradient, &scorer->error)) {
     score_objective(scorer, count, scores, gradient);
     score_requirements(scorer, count, scores, gradient);
+    if (gradient)
+      td_believer_finish(scorer->believer, gradient);
+    for (size_t point = 0; td_acquisition_type(outlook->acquisition)->logarithmic && point < count; point++)
+      scores[point] = soften(outlook, scores[point], gradient);
     if (outlook->success)
       score_success(outlook, count, points, scores, gradient, &scorer->error);
     for (size_t point = 0; outlook->pending_count && !plan->candidates && point < count; point++)
       scores[point] += score_repulsion(outlook, points + point * plan->space.input_count, gradient);
-    if (gradient)
-      td_believer_finish(scorer->believer, gradient);
+    for (size_t point = 0; outlook->inward > 0 && point < count; point++)
+      scores[point] += score_inwardness(outlook, points + point * plan->space.input_count, gradient);
   }
   for (size_t point = 0; point < count; point++)
     scores[point] = scorer->error || isnan(scores[point]) ? -INFINITY : scores[point];

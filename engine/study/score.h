@@ -16,6 +16,9 @@ typedef struct {
   size_t pending_count;
   const double *pending;
   uint64_t seed;
+  double margin;        /* By which to beat what a pending trial is expected to give, if that beats the best. */
+  double least_success; /* Where the forecast of success is lower, trials are taken to fail. */
+  double inward;        /* What each real input loses from the score at either end of its range. */
 } TdOutlook;
 
 /* Each thread needs its own. */

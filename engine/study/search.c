@@ -2,11 +2,32 @@
 
 #include "study/climb.h"
 #include "study/design.h"
+#include "study/json.h"
 #include "study/learner.h"
 #include "study/refine.h"
 #include "study/standing.h"
 
-enum { LEADERS = 3, MOST_DRAWN = 1000 };
+/* The random points that a step over the whole space scores, and the best of them that it climbs from. */
+#define SCATTERED 128
+#define SCATTERED_AN_INPUT 24
+#define STARTS 4
+/* While refinement can reach the edges, most of these steps lean away from them. */
+#define INWARD_CHANCE 0.7
+#define INWARD 0.3
+/* Once the best peak is settled they lean further, and look for a gain of this share of the objective's range.
+ * They look for the same gain over a pending trial that is expected to beat the best. */
+#define SETTLED_INWARD 1
+#define SETTLED_MARGIN 0.02
+
+/* Failure is expected this far below the forecast of success for the done trials. Failures that come at random lower
+ * both alike. */
+#define SUCCESS_SLACK 0.8
+
+enum { LEADERS = 3, MOST_SCATTERED = 1024, MOST_DRAWN = 1000 };
+
+/* The parts of the memory, each an array of doubles. */
+enum { PART_OUTPUTS, PART_SUCCESS, PART_LOCAL, PART_SETTLED, PART_COUNT };
+static const char *const part_names[] = {"outputs", "success", "local", "settled"};
 
 struct TdSearch {
   const TdLedger *ledger;
@@ -18,7 +39,7 @@ struct TdSearch {
   char *memory;      /* What the state below was last remembered as, or NULL once it has moved on. */
   TdLearner outputs;
   TdLearner success;
-  GArray *settled; /* size_t: the trials that have been refined as far as is useful. */
+  GArray *parts[PART_COUNT];
 };
 
 bool td_plan_refines(const TdPlan *plan) {
@@ -36,8 +57,9 @@ TdSearch *td_search_new(const TdLedger *ledger) {
                        .acquisition = td_acquisition_from_spec(plan->method.acquisition),
                        .roles = plan->method.unitless ? td_warp_roles(plan) : NULL,
                        .whole = td_region_whole(&plan->space),
-                       .fingerprint = g_strconcat(checksum, " ", plan->method.surrogate_text, NULL),
-                       .settled = g_array_new(false, false, sizeof(size_t))};
+                       .fingerprint = g_strconcat(checksum, " ", plan->method.surrogate_text, NULL)};
+  for (size_t part = 0; part < PART_COUNT; part++)
+    search->parts[part] = g_array_new(false, false, sizeof(double));
   return search;
 }
 
@@ -45,7 +67,8 @@ void td_search_free(TdSearch *search) {
   td_acquisition_free(search->acquisition);
   td_learner_clear(&search->outputs);
   td_learner_clear(&search->success);
-  g_array_unref(search->settled);
+  for (size_t part = 0; part < PART_COUNT; part++)
+    g_array_unref(search->parts[part]);
   g_free(search->roles);
   td_region_clear(&search->whole);
   g_free(search->fingerprint);
@@ -53,53 +76,43 @@ void td_search_free(TdSearch *search) {
   g_free(search);
 }
 
-static bool start_success(TdSearch *search, GError **error) {
-  return search->success.forecast ||
-         (search->success.forecast = td_forecast_new_single(search->plan, "success", error));
+static void read_parts(TdSearch *search, const char *memory) {
+  g_autoptr(json_t) object = memory ? td_json_parse(memory, strlen(memory), NULL) : NULL;
+  bool ours = g_strcmp0(json_string_value(json_object_get(object, "plan")), search->fingerprint) == 0;
+  for (size_t part = 0; part < PART_COUNT; part++) {
+    const json_t *numbers = ours ? json_object_get(object, part_names[part]) : NULL;
+    g_array_set_size(search->parts[part], json_array_size(numbers));
+    for (size_t index = 0; index < json_array_size(numbers); index++)
+      g_array_index(search->parts[part], double, index) = json_number_value(json_array_get(numbers, index));
+  }
 }
 
 bool td_search_recall(TdSearch *search, const char *memory, GError **error) {
   g_autofree char *former = g_steal_pointer(&search->memory);
   if (former && g_strcmp0(former, memory) == 0)
     return true;
+  read_parts(search, memory);
   td_learner_clear(&search->outputs);
   td_learner_clear(&search->success);
-  g_array_set_size(search->settled, 0);
   search->outputs.roles = search->roles;
   if (!(search->outputs.forecast = td_forecast_new(search->plan, search->plan->method.surrogate, NULL, error)))
     return false;
-  g_autoptr(json_t) object = memory ? td_json_parse(memory, strlen(memory), NULL) : NULL;
-  if (g_strcmp0(json_string_value(json_object_get(object, "plan")), search->fingerprint) != 0)
-    return true;
-  td_learner_read(&search->outputs, json_object_get(object, "outputs"));
-  const json_t *settled = json_object_get(object, "settled");
-  for (size_t index = 0; index < json_array_size(settled); index++) {
-    size_t number = (size_t)CLAMP(json_number_value(json_array_get(settled, index)), 0, G_MAXINT);
-    g_array_append_val(search->settled, number);
-  }
-  const json_t *success = json_object_get(object, "success");
-  if (json_array_size(success) == 0)
-    return true;
-  if (!start_success(search, error))
-    return false;
-  td_learner_read(&search->success, success);
+  td_learner_restore(&search->outputs, search->parts[PART_OUTPUTS]);
   return true;
 }
 
 char *td_search_remember(TdSearch *search) {
+  td_learner_save(&search->outputs, search->parts[PART_OUTPUTS]);
+  if (search->success.forecast)
+    td_learner_save(&search->success, search->parts[PART_SUCCESS]);
   g_autoptr(TdWriter) writer = td_writer_new_memory();
   td_json_open(writer, '{');
   td_json_key(writer, "plan");
   td_json_text(writer, search->fingerprint);
-  td_json_key(writer, "outputs");
-  td_learner_write(&search->outputs, writer);
-  td_json_key(writer, "success");
-  td_learner_write(&search->success, writer);
-  td_json_key(writer, "settled");
-  td_json_open(writer, '[');
-  for (size_t index = 0; index < search->settled->len; index++)
-    td_json_number(writer, (double)g_array_index(search->settled, size_t, index));
-  td_json_close(writer, ']');
+  for (size_t part = 0; part < PART_COUNT; part++) {
+    td_json_key(writer, part_names[part]);
+    td_json_array(writer, &(TdShape){1, {search->parts[part]->len}}, (const double *)search->parts[part]->data);
+  }
   td_json_close(writer, '}');
   g_free(search->memory);
   search->memory = g_strdup(td_writer_text(writer, NULL));
@@ -107,7 +120,7 @@ char *td_search_remember(TdSearch *search) {
 }
 
 /* The first trials have been made, and enough of them tell of the objective. */
-static bool can_model(const TdSearch *search, const TdRows *rows) {
+static bool can_model(const TdSearch *search, const TdTrialRows *rows) {
   const TdCriterion *objective = &search->plan->criteria[0];
   size_t made = 0;
   for (size_t index = 0; index < td_ledger_count(search->ledger); index++)
@@ -126,31 +139,43 @@ static bool can_model(const TdSearch *search, const TdRows *rows) {
 
 static bool learn_success(TdSearch *search, TdOutlook *outlook, GError **error) {
   const TdLedger *ledger = search->ledger;
-  g_auto(TdRows) rows = td_forecast_rows_new(&search->plan->space, td_ledger_count(ledger), 1);
+  g_auto(TdTrialRows) rows = td_trial_rows_new(&search->plan->space, td_ledger_count(ledger), 1);
   bool failed = false;
   for (size_t index = 0; index < td_ledger_count(ledger); index++) {
     const TdRecord *record = td_ledger_at(ledger, index);
     failed |= record->trial.state == TD_TRIAL_FAILED;
     if (record->trial.state == TD_TRIAL_DONE || record->trial.state == TD_TRIAL_FAILED)
-      td_rows_add(&rows, record, &(double){record->trial.state == TD_TRIAL_DONE ? 1 : -1});
+      td_trial_rows_add(&rows, record, &(double){record->trial.state == TD_TRIAL_DONE ? 1 : -1});
   }
   if (!failed)
     return true;
-  if (!start_success(search, error) || !td_learner_learn(&search->success, &rows, error))
+  if (!search->success.forecast) {
+    if (!(search->success.forecast = td_forecast_new_single(search->plan, "success", error)))
+      return false;
+    td_learner_restore(&search->success, search->parts[PART_SUCCESS]);
+  }
+  if (!td_learner_learn(&search->success, &rows, error))
     return false;
   outlook->success = search->success.forecast;
+  g_autofree double *means = g_new(double, rows.count);
+  if (!td_forecast_predict(outlook->success, rows.count, rows.points, NULL, &(TdPrediction){.mean = means}, error))
+    return false;
+  double sum = 0;
+  size_t done = 0;
+  for (size_t row = 0; row < rows.count; row++) {
+    sum += rows.values[row] > 0 ? means[row] : 0;
+    done += rows.values[row] > 0;
+  }
+  outlook->least_success = sum / (double)MAX(done, 1) - SUCCESS_SLACK;
   return true;
 }
 
 /* Adds points near the best few trials. */
-static void surround_leaders(TdChoices *choices, const TdRegion *region, const TdRows *rows, const double *merits,
+static void surround_leaders(TdChoices *choices, const TdRegion *region, const TdTrialRows *rows, const double *merits,
                              size_t count, TdRandom *random) {
   double ceiling = INFINITY;
   for (size_t rank = 0; rank < LEADERS; rank++, count /= 2) {
-    size_t leader = SIZE_MAX;
-    for (size_t row = 0; row < rows->count; row++)
-      if (merits[row] < ceiling && (leader == SIZE_MAX || merits[row] > merits[leader]))
-        leader = row;
+    size_t leader = td_leader(rows->count, merits, ceiling);
     if (leader == SIZE_MAX)
       return;
     td_choices_surround(choices, region, rows->records[leader]->point, count, random);
@@ -175,11 +200,11 @@ static bool pick_by_chance(const TdOutlook *outlook, TdChoices *choices, TdRando
   return true;
 }
 
-static bool propose_globally(TdSearch *search, TdOutlook *outlook, const TdRows *rows, const double *merits,
+static bool propose_globally(TdSearch *search, TdOutlook *outlook, const TdTrialRows *rows, const double *merits,
                              TdRandom *random, double *point, bool *found, GError **error) {
   size_t inputs = search->plan->space.input_count;
   g_autoptr(TdChoices) choices = td_choices_new(search->ledger);
-  size_t count = MIN(128 + 24 * inputs, 1024);
+  size_t count = MIN(SCATTERED + SCATTERED_AN_INPUT * inputs, MOST_SCATTERED);
   bool whole = false;
   if (!td_choices_cover(choices, &search->whole, count, random, &whole, error))
     return false;
@@ -195,39 +220,56 @@ static bool propose_globally(TdSearch *search, TdOutlook *outlook, const TdRows 
   if (td_acquisition_needs(search->acquisition) == TD_BELIEF_DRAW)
     return pick_by_chance(outlook, choices, random, point, error);
   double score = 0;
-  return td_climb(outlook, choices, whole ? 0 : 4, point, &score, error);
+  return td_climb(outlook, choices, whole ? 0 : STARTS, point, &score, error);
+}
+
+/* Fits the forecasts, and completes the outlook. Returns the rows' merits. */
+static double *look(TdSearch *search, const TdTrialRows *rows, TdOutlook *outlook, GError **error) {
+  if (!td_learner_learn(&search->outputs, rows, error) || !learn_success(search, outlook, error))
+    return NULL;
+  outlook->forecast = search->outputs.forecast;
+  double *merits = td_merits(outlook->forecast, rows, error);
+  if (merits)
+    td_outlook_rank(outlook, rows->count, merits);
+  return merits;
+}
+
+static TdTrialRows gather_rows(const TdSearch *search) {
+  return td_trial_rows_of_done(search->ledger, !td_surrogate_type(search->outputs.forecast->surrogate)->coupled);
 }
 
 static bool propose(TdSearch *search, double *point, bool *found, GError **error) {
   const TdPlan *plan = search->plan;
   size_t number = td_ledger_count(search->ledger) + 1;
   TdRandom random = td_random_stream(plan->method.seed, number, "proposal");
-  TdForecast *forecast = search->outputs.forecast;
   TdOutlook outlook = {.acquisition = search->acquisition, .region = &search->whole, .seed = td_random_bits(&random)};
   if (td_acquisition_needs(search->acquisition) == TD_BELIEF_NONE && number > plan->method.initial)
     return propose_globally(search, &outlook, NULL, NULL, &random, point, found, error);
-  g_auto(TdRows) rows = td_rows_of_done(search->ledger, !td_surrogate_type(forecast->surrogate)->coupled);
+  g_auto(TdTrialRows) rows = gather_rows(search);
   if (!can_model(search, &rows))
     return td_design_propose(search->ledger, &search->whole, &random, point, found, error);
-  if (!td_learner_learn(&search->outputs, &rows, error) || !learn_success(search, &outlook, error))
-    return false;
-  g_autofree double *merits = td_merits(forecast, &rows, error);
+  g_autofree double *merits = look(search, &rows, &outlook, error);
   if (!merits)
     return false;
-  outlook.forecast = forecast;
-  td_outlook_rank(&outlook, rows.count, merits);
   *found = false;
-  TdRefinement refinement = {search->ledger, &outlook, &rows, merits, search->roles, search->settled, &random};
-  if (td_plan_refines(plan) && !td_refine(&refinement, point, found, error))
-    return false;
+  if (td_plan_refines(plan)) {
+    TdTerrain terrain = {&outlook, &rows, merits, .settled = search->parts[PART_SETTLED]};
+    TdRefinement refinement = {search->ledger, search->roles, search->parts[PART_LOCAL], &random};
+    if (!td_refine(&refinement, &terrain, point, found, error))
+      return false;
+    size_t leader = td_leader(rows.count, merits, INFINITY);
+    bool settled = leader != SIZE_MAX && td_terrain_is_settled(&terrain, leader);
+    outlook.inward = td_random_uniform(&random) > INWARD_CHANCE ? 0 : settled ? SETTLED_INWARD : INWARD;
+    outlook.margin = SETTLED_MARGIN * outlook.spread;
+    outlook.best += settled ? outlook.margin : 0;
+  }
   return *found || propose_globally(search, &outlook, &rows, merits, &random, point, found, error);
 }
 
 bool td_search_score(TdSearch *search, size_t count, const double *points, double *scores, GError **error) {
-  TdForecast *forecast = search->outputs.forecast;
-  TdOutlook outlook = {.forecast = forecast, .acquisition = search->acquisition, .region = &search->whole};
+  TdOutlook outlook = {.acquisition = search->acquisition, .region = &search->whole};
   TdBeliefKind needs = td_acquisition_needs(search->acquisition);
-  g_auto(TdRows) rows = td_rows_of_done(search->ledger, !td_surrogate_type(forecast->surrogate)->coupled);
+  g_auto(TdTrialRows) rows = gather_rows(search);
   g_autofree size_t *candidates = search->plan->candidates ? g_new(size_t, count) : NULL;
   for (size_t index = 0; index < count; index++) {
     scores[index] = NAN;
@@ -236,12 +278,9 @@ bool td_search_score(TdSearch *search, size_t count, const double *points, doubl
   }
   if (needs == TD_BELIEF_NONE || needs == TD_BELIEF_DRAW || !can_model(search, &rows))
     return true;
-  if (!td_learner_learn(&search->outputs, &rows, error) || !learn_success(search, &outlook, error))
-    return false;
-  g_autofree double *merits = td_merits(forecast, &rows, error);
+  g_autofree double *merits = look(search, &rows, &outlook, error);
   if (!merits)
     return false;
-  td_outlook_rank(&outlook, rows.count, merits);
   g_autoptr(TdScorer) scorer = td_scorer_new(&outlook);
   td_scorer_score(scorer, count, points, candidates, scores);
   if (!scorer->error)

@@ -1,7 +1,10 @@
 #include "study/standing.h"
 
+/* Of the gap between the best two trials. */
+#define RESOLUTION 1e-3
+
 /* Puts NaN where a value is to be the forecast's mean. Returns whether any is. */
-static bool take_exact_values(const TdForecast *forecast, const TdRows *rows, double *values) {
+static bool take_exact_values(const TdForecast *forecast, const TdTrialRows *rows, double *values) {
   bool open = false;
   for (size_t cell = 0; cell < rows->width; cell++) {
     bool noisy = td_surrogate_noise(forecast->surrogate, cell) > 0;
@@ -31,7 +34,7 @@ static void rate(TdEvaluator *evaluator, size_t count, const TdRecord *const *re
   }
 }
 
-double *td_merits(const TdForecast *forecast, const TdRows *rows, GError **error) {
+double *td_merits(const TdForecast *forecast, const TdTrialRows *rows, GError **error) {
   g_autofree double *values = g_new0(double, rows->count * rows->width);
   if (take_exact_values(forecast, rows, values)) {
     g_autofree double *means = g_new(double, rows->count * rows->width);
@@ -51,6 +54,14 @@ double *td_merits(const TdForecast *forecast, const TdRows *rows, GError **error
   return merits;
 }
 
+size_t td_leader(size_t count, const double *merits, double ceiling) {
+  size_t leader = SIZE_MAX;
+  for (size_t row = 0; row < count; row++)
+    if (merits[row] < ceiling && (leader == SIZE_MAX || merits[row] > merits[leader]))
+      leader = row;
+  return leader;
+}
+
 /* The resolution follows the gap to the runner-up, so it shrinks as the search closes in. */
 void td_outlook_rank(TdOutlook *outlook, size_t count, const double *merits) {
   double best = NAN;
@@ -64,7 +75,7 @@ void td_outlook_rank(TdOutlook *outlook, size_t count, const double *merits) {
     second = merits[row] < best ? fmax(second, merits[row]) : second;
   outlook->best = best;
   outlook->spread = best > worst ? best - worst : fabs(best) > 0 ? fabs(best) : 1;
-  outlook->resolution = fmax(1e-3 * (best > second ? best - second : outlook->spread), 1e-140);
+  outlook->resolution = fmax(RESOLUTION * (best > second ? best - second : outlook->spread), 1e-140);
 }
 
 static bool is_near(const TdSpace *space, const TdRegion *region, const double *point) {
@@ -77,17 +88,24 @@ static bool is_near(const TdSpace *space, const TdRegion *region, const double *
   return true;
 }
 
+/* Outputs that have not come yet may follow. In a pool no point can repeat, so there they are simply missing. */
+static bool is_open(const TdPlan *plan, const TdRecord *record) {
+  bool lacking = false;
+  for (size_t cell = 0; !plan->candidates && cell < plan->space.cell_count; cell++)
+    lacking |= plan->uses[cell] && isnan(record->outputs[cell]);
+  return record->trial.state == TD_TRIAL_DONE ? lacking : record->trial.state != TD_TRIAL_CANCELLED;
+}
+
 /* An imagined result is the posterior mean, which leaves the mean as it is everywhere. So all can be found at once. */
 bool td_outlook_imagine(TdOutlook *outlook, TdForecast *forecast, const TdLedger *ledger, GArray *pending,
                         GError **error) {
   const TdPlan *plan = forecast->plan;
   size_t cells = plan->space.cell_count;
-  g_auto(TdRows) open = td_forecast_rows_new(&plan->space, td_ledger_count(ledger), cells);
+  g_auto(TdTrialRows) open = td_trial_rows_new(&plan->space, td_ledger_count(ledger), cells);
   for (size_t index = 0; index < td_ledger_count(ledger); index++) {
     const TdRecord *record = td_ledger_at(ledger, index);
-    bool unknown = record->trial.state == TD_TRIAL_PENDING || record->trial.state == TD_TRIAL_FAILED;
-    if (unknown && is_near(&plan->space, outlook->region, record->point))
-      td_rows_add(&open, record, record->outputs);
+    if (is_open(plan, record) && is_near(&plan->space, outlook->region, record->point))
+      td_trial_rows_add(&open, record, record->outputs);
   }
   if (open.count == 0)
     return true;
@@ -95,17 +113,18 @@ bool td_outlook_imagine(TdOutlook *outlook, TdForecast *forecast, const TdLedger
     return false;
   g_autoptr(TdEvaluator) evaluator = td_evaluator_new_criteria(plan, false);
   bool coupled = td_surrogate_type(forecast->surrogate)->coupled;
+  double best = outlook->best;
   for (size_t row = 0; row < open.count; row++) {
     const TdRecord *record = open.records[row];
     double *values = open.values + row * cells;
     for (size_t cell = 0; cell < cells; cell++)
-      values[cell] = coupled || plan->uses[cell] ? values[cell] : NAN;
+      values[cell] = isnan(record->outputs[cell]) && (coupled || plan->uses[cell]) ? values[cell] : NAN;
     td_forecast_add(forecast, record->point, values);
-    if (record->trial.state == TD_TRIAL_FAILED)
+    if (record->trial.state != TD_TRIAL_PENDING)
       continue;
     double merit = NAN;
     rate(evaluator, 1, &record, values, &merit);
-    outlook->best = fmax(outlook->best, merit);
+    outlook->best = merit <= best ? outlook->best : fmax(outlook->best, merit + outlook->margin);
     g_array_append_vals(pending, record->point, 1);
   }
   outlook->pending_count = pending->len;

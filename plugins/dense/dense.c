@@ -144,21 +144,28 @@ unsigned dense_threads(const TdSurrogateTask *task, size_t size, double repeats,
   return (unsigned)CLAMP(DENSE_MOST_BYTES / (matrices * square * sizeof(double)), 1, task->threads);
 }
 
+#define TYPICAL_LENGTH 0.25
+#define TYPICAL_LABEL_LENGTH 0.7
+#define LOG_LENGTH_SD 1.2
+#define TAIL_FREEDOM 4
+
 /* Typical distances grow as the root of the number of inputs, and so do the lengths (Hvarfner and others, 2024). */
 DensePrior dense_length_prior(const TdSurrogateTask *task, size_t input) {
-  double typical = (task->inputs[input].categories ? 0.7 : 0.25) * sqrt((double)task->input_count);
-  return (DensePrior){td_portable_log(typical), 1.2};
+  double typical =
+      (task->inputs[input].categories ? TYPICAL_LABEL_LENGTH : TYPICAL_LENGTH) * sqrt((double)task->input_count);
+  return (DensePrior){td_portable_log(typical), LOG_LENGTH_SD, true};
 }
 
 DensePrior dense_noise_prior(void) {
-  return (DensePrior){-2 * M_LN10, 3};
+  return (DensePrior){-2 * M_LN10, 3, false};
 }
 
 double dense_penalty(DensePrior prior, double x, double *slope) {
   double z = (x - prior.centre) / prior.sd;
+  double stretch = prior.heavy && z > 0 ? 1 + z * z / TAIL_FREEDOM : 1;
   if (slope)
-    *slope += z / prior.sd;
-  return 0.5 * z * z;
+    *slope += z / (stretch * prior.sd);
+  return 0.5 * (stretch > 1 ? TAIL_FREEDOM * td_portable_log(stretch) : z * z);
 }
 
 TdMinimization dense_search(const TdSurrogateTask *task, size_t size, double count) {

@@ -84,6 +84,7 @@ unsigned dense_threads(const TdSurrogateTask *task, size_t size, double repeats,
 /* A search's prior on a coordinate of the fit: a normal distribution. */
 typedef struct {
   double centre, sd;
+  bool heavy; /* Above the centre its tail is Student's, so that an input which does not matter costs little. */
 } DensePrior;
 
 /* On the log of a length over its input's width, and on the log of the noise's share of the variance. */

@@ -8,7 +8,7 @@
 #define MOST_VARIANCE 1e6
 #define LEAST_NOISE 1e-6
 
-static const DensePrior vague_prior = {0, 3};
+static const DensePrior vague_prior = {0, 3, false};
 
 static void set_axis(LmcProblem *problem, size_t index, double given, LmcAxis axis, double lower, double upper) {
   bool fixed = !isnan(given);

@@ -8,6 +8,19 @@
 #define FIRST_RATIO 1e-4
 /* `noise = auto` interpolates unless noise raises the log likelihood by this much. */
 #define EVIDENCE_FOR_NOISE 1
+/* Likewise for the kernels that a search may take in place of Matérn 5/2. */
+#define EVIDENCE_FOR_SMOOTH 1
+#define EVIDENCE_FOR_ADDITIVE 2
+/* With fewer rows than this, some kernel would fit by chance. */
+#define CHOICE_ROWS 7
+#define CHOICE_ROWS_AN_INPUT 1
+/* The smooth kernel's likelihood often has a second peak at long lengths, where it fits a polynomial. */
+#define SMOOTH_LOG_STRETCH 2
+/* A search that chooses its kernel refits many times, and each fit can be rough. */
+#define ROUGH_GAIN 0.03
+#define ROUGH_EVALUATIONS 20
+/* Its quick fits try a rival hypothesis or kernel each time, and less often from this many rows on. */
+#define RIVAL_ROWS 12
 #define DRAWS_FOR_A_START 8
 /* Start number 0 is the first start, and later ones are random. This one is the last fit's result. */
 #define WARM_START SIZE_MAX
@@ -31,21 +44,48 @@ static bool allows(const Gp *gp, const GpOutput *output, GpHypothesis hypothesis
   return noise->choice != (hypothesis == GP_NOISY ? GP_NOISE_NONE : GP_NOISE_LEARNED);
 }
 
+/* With `kernel = auto` a search tries a rough and a smooth kernel, each with and without additive terms. */
+static size_t count_forms(const Gp *gp, const GpOutput *output) {
+  const TdSetting *settings = gp->settings;
+  if (settings[GP_KERNEL].choice != GP_KERNEL_AUTO || !gp->task->priors || settings[GP_LENGTH].values ||
+      settings[GP_VARIANCE].values || output->sites.count < CHOICE_ROWS + CHOICE_ROWS_AN_INPUT * gp->task->input_count)
+    return 1;
+  return gp->task->input_count > 1 ? 4 : 2;
+}
+
+static GpForm form_at(const Gp *gp, size_t index) {
+  size_t choice = gp->settings[GP_KERNEL].choice;
+  if (choice != GP_KERNEL_AUTO)
+    return (GpForm){choice, false};
+  return (GpForm){index % 2 ? TD_RADIAL_SQUARED_EXPONENTIAL : TD_RADIAL_MATERN52, index >= 2};
+}
+
+static size_t form_index(const double *parameters) {
+  return (parameters[GP_KIND] == TD_RADIAL_SQUARED_EXPONENTIAL) + 2 * (parameters[GP_SHARE] > 0);
+}
+
 static void first_start(const GpProblem *problem, double *x) {
   size_t inputs = problem->gp->task->input_count;
   for (size_t input = 0; input < inputs; input++)
     x[input] = problem->gp->task->priors ? gp_prior(problem->gp, input).centre : td_portable_log(FIRST_LENGTH);
   double noise = CLAMP(FIRST_RATIO, problem->noise.lower, problem->noise.upper);
   x[inputs] = noise > 0 ? td_portable_log(noise / CLAMP(1, problem->signal.lower, problem->signal.upper)) : 0;
+  for (size_t axis = inputs + GP_AXIS_SHARE; axis < problem->size; axis++)
+    x[axis] = gp_prior(problem->gp, axis).centre;
 }
 
 static void warm_start(const GpProblem *problem, const double *parameters, double *x) {
   size_t inputs = problem->gp->task->input_count;
+  first_start(problem, x);
   for (size_t input = 0; input < inputs; input++) {
     double width = dense_input_width(&problem->gp->task->inputs[input]);
     x[input] = -0.5 * td_portable_log(parameters[GP_WEIGHTS + input] * width * width);
   }
   x[inputs] = td_portable_log(parameters[GP_RATIO]);
+  if (problem->form.additive && parameters[GP_SHARE] > 0) {
+    x[inputs + GP_AXIS_SHARE] = td_portable_log(parameters[GP_SHARE] / (1 - parameters[GP_SHARE]));
+    x[inputs + GP_AXIS_SHARPNESS] = td_portable_log(parameters[GP_SHARPNESS]);
+  }
 }
 
 /* The best of a few draws from the priors, also in a plain fit: over most of the bounds the likelihood is flat, and a
@@ -53,7 +93,7 @@ static void warm_start(const GpProblem *problem, const double *parameters, doubl
 static void random_start(GpWorkspace *workspace, size_t start, double *x) {
   const GpProblem *problem = workspace->problem;
   const TdSurrogateTask *task = problem->gp->task;
-  size_t size = task->input_count + 1;
+  size_t size = problem->size;
   TdRandom random = td_random_stream(task->seed, start + (task->priors ? problem->output->sites.count << 32 : 0), "gp");
   g_autofree double *drawn = g_new(double, size);
   double best = INFINITY;
@@ -73,8 +113,8 @@ static void random_start(GpWorkspace *workspace, size_t start, double *x) {
 
 void gp_start_parameters(const Gp *gp, const GpOutput *output, double *parameters) {
   GpProblem problem;
-  gp_problem_init(&problem, gp, output, allows(gp, output, GP_NOISY) ? GP_NOISY : GP_EXACT);
-  g_autofree double *x = g_new(double, gp->task->input_count + 1);
+  gp_problem_init(&problem, gp, output, allows(gp, output, GP_NOISY) ? GP_NOISY : GP_EXACT, form_at(gp, 0));
+  g_autofree double *x = g_new0(double, problem.size);
   first_start(&problem, x);
   gp_problem_place(&problem, x, 1);
   memcpy(parameters, problem.parameters, gp->parameter_count * sizeof(double));
@@ -82,7 +122,7 @@ void gp_start_parameters(const Gp *gp, const GpOutput *output, double *parameter
 }
 
 static bool has_free_axis(const GpProblem *problem) {
-  for (size_t axis = 0; axis <= problem->gp->task->input_count; axis++)
+  for (size_t axis = 0; axis < problem->size; axis++)
     if (problem->lower[axis] < problem->upper[axis])
       return true;
   return false;
@@ -93,7 +133,7 @@ static void run_job(size_t index, unsigned worker, void *user) {
   GpWorkspace *workspace = &((Fit *)user)->workspaces[worker];
   GpProblem *problem = &job->problem;
   const TdSurrogateTask *task = problem->gp->task;
-  g_autofree double *x = g_new(double, task->input_count + 1);
+  g_autofree double *x = g_new0(double, problem->size);
   gp_workspace_use(workspace, problem);
   if (job->start == WARM_START)
     warm_start(problem, problem->output->fitted[job->hypothesis], x);
@@ -102,25 +142,39 @@ static void run_job(size_t index, unsigned worker, void *user) {
   else
     first_start(problem, x);
   double count = (double)problem->output->sites.count;
-  TdMinimization search = dense_search(task, task->input_count + 1, count);
+  TdMinimization search = dense_search(task, problem->size, count);
+  bool choosing = count_forms(problem->gp, problem->output) > 1;
+  bool smooth = choosing && problem->form.kind == TD_RADIAL_SQUARED_EXPONENTIAL;
+  if (choosing) {
+    search.value_tolerance = ROUGH_GAIN / count;
+    search.gradient_tolerance = sqrt(ROUGH_GAIN) / count;
+    search.most_evaluations = (size_t)(job->start == WARM_START ? 1 : 2) * ROUGH_EVALUATIONS;
+  }
+  if (smooth && !problem->form.additive && job->start == 0 && job->hypothesis == GP_EXACT)
+    for (size_t input = 0; input < task->input_count; input++)
+      x[input] += SMOOTH_LOG_STRETCH;
   search.evaluate = gp_objective;
   search.user = workspace;
   search.lower = problem->lower;
   search.upper = problem->upper;
   if (has_free_axis(problem))
     td_minimize(&search, x);
-  job->value = count * gp_objective(x, NULL, workspace);
+  job->value = count * gp_objective(x, NULL, workspace) + smooth * EVIDENCE_FOR_SMOOTH +
+               problem->form.additive * EVIDENCE_FOR_ADDITIVE;
 }
 
 /* By default, fewer where each is costly and the likelihood has fewer peaks. */
 static size_t count_starts(const Gp *gp, const GpOutput *output) {
   const TdSetting *starts = &gp->settings[GP_STARTS];
-  return starts->values ? (size_t)starts->values[0] : CLAMP(2000 / output->sites.count, 2, gp->task->priors ? 5U : 10U);
+  if (starts->values)
+    return (size_t)starts->values[0];
+  return count_forms(gp, output) > 1 ? 1 : CLAMP(2000 / output->sites.count, 2, gp->task->priors ? 5U : 10U);
 }
 
-static void add_job(GArray *jobs, const Gp *gp, const GpOutput *output, GpHypothesis hypothesis, size_t start) {
+static void add_job(GArray *jobs, const Gp *gp, const GpOutput *output, GpHypothesis hypothesis, size_t form,
+                    size_t start) {
   Job job = {.hypothesis = hypothesis, .start = start};
-  gp_problem_init(&job.problem, gp, output, hypothesis);
+  gp_problem_init(&job.problem, gp, output, hypothesis, form_at(gp, form));
   g_array_append_val(jobs, job);
 }
 
@@ -133,16 +187,31 @@ static bool can_learn(const Gp *gp, const GpOutput *output) {
   return output->sites.count > 1 && !(gp->task->priors && output->scale.constant);
 }
 
+/* Refines the hypothesis in use and the other one. Where kernels are chosen, the other hypothesis and each other kernel
+ * take turns instead. The turn is drawn from the values, so it differs between fits but needs no state. */
+static void add_warm_jobs(GArray *jobs, const Gp *gp, const GpOutput *output, TdFitEffort effort) {
+  size_t forms = count_forms(gp, output);
+  size_t form = form_index(output->fitted[output->chosen]) % forms;
+  uint64_t bits = 0;
+  memcpy(&bits, &output->scale.mean, sizeof bits);
+  TdRandom random = td_random_stream(gp->task->seed, bits, "gp rival");
+  size_t turn = forms > 1 ? td_random_below(&random, forms + output->sites.count / (size_t)RIVAL_ROWS) : 0;
+  for (GpHypothesis hypothesis = 0; hypothesis < GP_HYPOTHESES; hypothesis++)
+    if (allows(gp, output, hypothesis) && (hypothesis == output->chosen || turn == 0 || effort == TD_FIT_FULL))
+      add_job(jobs, gp, output, hypothesis, form, WARM_START);
+  if (turn > 0 && turn < forms)
+    add_job(jobs, gp, output, output->chosen, (form + turn) % forms, WARM_START);
+}
+
 static void add_jobs(GArray *jobs, const Gp *gp, const GpOutput *output, TdFitEffort effort) {
   bool warm = output->chosen != GP_HYPOTHESES;
+  if (warm)
+    add_warm_jobs(jobs, gp, output, effort);
+  size_t forms = count_forms(gp, output);
   size_t starts = warm && effort == TD_FIT_QUICK ? 0 : count_starts(gp, output);
   for (GpHypothesis hypothesis = 0; hypothesis < GP_HYPOTHESES; hypothesis++) {
-    if (!allows(gp, output, hypothesis))
-      continue;
-    if (warm)
-      add_job(jobs, gp, output, hypothesis, WARM_START);
-    for (size_t start = 0; start < starts; start++) {
-      add_job(jobs, gp, output, hypothesis, start);
+    for (size_t start = 0; allows(gp, output, hypothesis) && start < starts * forms; start++) {
+      add_job(jobs, gp, output, hypothesis, start % forms, start / forms);
       if (!has_free_axis(&g_array_index(jobs, Job, jobs->len - 1).problem))
         break;
     }

@@ -4,7 +4,8 @@
 #include <math.h>
 
 static const TdOption options[] = {
-    [GP_KERNEL] = DENSE_KERNEL_OPTION("matern52"),
+    [GP_KERNEL] = {"kernel", .words = "matern52|matern32|squared_exponential|auto", .initial = "auto",
+                   .help = "auto is matern52, except in a study's search, which takes the likeliest of several"},
     [GP_NOISE] = {"noise", TD_OPTION_NONNEGATIVE, 1, "auto|none|learned", "auto",
                   "The noise's variance; auto interpolates unless the data show noise"},
     [GP_LEAST_NOISE] = {"least_noise", TD_OPTION_POSITIVE, .initial = "1e-6",
@@ -87,6 +88,9 @@ static size_t save(const void *surrogate, double *state) {
 static bool is_state(const Gp *gp, const double *state) {
   for (size_t index = 0; index < state_size(gp); index++)
     if (state[index] < 0)
+      return false;
+  for (const double *fitted = state + 1; fitted < state + state_size(gp); fitted += gp->parameter_count)
+    if (fitted[GP_KIND] >= GP_KERNEL_AUTO || fitted[GP_SHARE] >= 1)
       return false;
   return state[0] == GP_HYPOTHESES || ((state[0] == GP_EXACT || state[0] == GP_NOISY) &&
                                        state[1 + (size_t)state[0] * gp->parameter_count + GP_SIGNAL] > 0);

@@ -2,13 +2,15 @@
  * R is the kernel's correlation matrix, and `ratio` is the noise's variance over the signal's. */
 #pragma once
 
-#include "plugins/dense/dense.h"
+#include "plugins/gp/kernel.h"
 
 enum { GP_KERNEL, GP_NOISE, GP_LEAST_NOISE, GP_STARTS, GP_PORTABLE, GP_LENGTH, GP_VARIANCE, GP_MEAN };
+/* The other words of `kernel` are in the order of TdRadialKind. */
+enum { GP_KERNEL_AUTO = TD_RADIAL_SQUARED_EXPONENTIAL + 1 };
 enum { GP_NOISE_AUTO, GP_NOISE_NONE, GP_NOISE_LEARNED };
 
-/* A set of hyperparameters is an array, in the caller's units: these two, then 1 / length² for each input. */
-enum { GP_SIGNAL, GP_RATIO, GP_WEIGHTS };
+/* A set of hyperparameters is an array, in the caller's units: these, then 1 / length² for each input. */
+enum { GP_SIGNAL, GP_RATIO, GP_KIND, GP_SHARE, GP_SHARPNESS, GP_WEIGHTS };
 
 /* `noise = auto` fits both, and keeps each as the start of its next fit. */
 typedef enum { GP_EXACT, GP_NOISY, GP_HYPOTHESES } GpHypothesis;
@@ -45,8 +47,9 @@ typedef struct {
   GpOutput *outputs;
 } Gp;
 
-static inline TdRadial gp_radial(const Gp *gp, const double *parameters) {
-  return (TdRadial){gp->settings[GP_KERNEL].choice, gp->task->input_count, parameters + GP_WEIGHTS, gp->labels};
+static inline GpKernel gp_kernel(const Gp *gp, const double *parameters) {
+  TdRadial joint = {(TdRadialKind)parameters[GP_KIND], gp->task->input_count, parameters + GP_WEIGHTS, gp->labels};
+  return (GpKernel){joint, parameters[GP_SHARE], parameters[GP_SHARPNESS]};
 }
 
 /* gp.c */

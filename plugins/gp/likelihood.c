@@ -4,12 +4,23 @@
 
 static const GpRange length_range = {DENSE_LEAST_LENGTH, DENSE_MOST_LENGTH};
 static const GpRange signal_range = {1e-3, 1e3};
+static const GpRange share_odds_range = {1e-8, 1e8};
+static const GpRange sharpness_range = {1e-2, 1e5};
+
+/* A search allows longer lengths and a larger signal: an input can then drop out, and the GP be nearly a polynomial. */
+#define SEARCH_LENGTH 1e4
+#define SEARCH_SIGNAL 1e7
 
 /* In a search, the signal variance has the prior that this many standardised observations would give. */
 #define PRIOR_OBSERVATIONS 1
 
 DensePrior gp_prior(const Gp *gp, size_t axis) {
-  return axis == gp->task->input_count ? dense_noise_prior() : dense_length_prior(gp->task, axis);
+  size_t inputs = gp->task->input_count;
+  if (axis == inputs + GP_AXIS_SHARE)
+    return (DensePrior){.centre = 0, .sd = 3};
+  if (axis == inputs + GP_AXIS_SHARPNESS) /* One input alone spans 1 / inputs of a typical squared distance. */
+    return (DensePrior){.centre = td_portable_log((double)inputs), .sd = 2};
+  return axis == inputs + GP_AXIS_RATIO ? dense_noise_prior() : dense_length_prior(gp->task, axis);
 }
 
 static GpRange given_or(const GpProblem *problem, size_t option, GpRange range) {
@@ -23,21 +34,33 @@ static void set_bounds(GpProblem *problem, size_t axis, bool free, GpRange range
   problem->upper[axis] = free ? td_portable_log(range.upper) : 0;
 }
 
-void gp_problem_init(GpProblem *problem, const Gp *gp, const GpOutput *output, GpHypothesis hypothesis) {
+void gp_problem_init(GpProblem *problem, const Gp *gp, const GpOutput *output, GpHypothesis hypothesis, GpForm form) {
   size_t inputs = gp->task->input_count;
-  *problem = (GpProblem){gp, output, .lower = g_new(double, inputs + 1), .upper = g_new(double, inputs + 1),
+  size_t size = inputs + (form.additive ? GP_EXTRA_AXES : 1);
+  *problem = (GpProblem){gp,
+                         output,
+                         form,
+                         size,
+                         .lower = g_new(double, size),
+                         .upper = g_new(double, size),
                          .parameters = g_new0(double, gp->parameter_count)};
   /* The signal must be able to span the distance from a given mean to the data. */
   double offset = (dense_given(&gp->settings[GP_MEAN], 0, output->index) - output->scale.mean) / output->scale.sd;
   double reach = isnan(offset) ? 1 : 1 + offset * offset;
-  problem->signal = given_or(problem, GP_VARIANCE, (GpRange){signal_range.lower, reach * signal_range.upper});
+  problem->signal =
+      given_or(problem, GP_VARIANCE,
+               (GpRange){signal_range.lower, reach * (gp->task->priors ? SEARCH_SIGNAL : signal_range.upper)});
   if (hypothesis == GP_NOISY)
     problem->noise = given_or(problem, GP_NOISE, (GpRange){gp->settings[GP_LEAST_NOISE].values[0], 1});
   for (size_t input = 0; input < inputs; input++)
     set_bounds(problem, input, !gp->settings[GP_LENGTH].values && dense_input_width(&gp->task->inputs[input]) > 0,
-               length_range);
+               gp->task->priors ? (GpRange){length_range.lower, SEARCH_LENGTH} : length_range);
   set_bounds(problem, inputs, problem->noise.upper > 0,
              (GpRange){problem->noise.lower / problem->signal.upper, problem->noise.upper / problem->signal.lower});
+  if (!form.additive)
+    return;
+  set_bounds(problem, inputs + GP_AXIS_SHARE, true, share_odds_range);
+  set_bounds(problem, inputs + GP_AXIS_SHARPNESS, true, sharpness_range);
 }
 
 void gp_problem_clear(GpProblem *problem) {
@@ -67,6 +90,11 @@ void gp_problem_place(GpProblem *problem, const double *x, double signal) {
   problem->parameters[GP_RATIO] = problem->noise.upper == 0 ? 0
                                   : isnan(given_ratio)      ? td_portable_exp(x[inputs])
                                                             : given_ratio;
+  problem->parameters[GP_KIND] = problem->form.kind;
+  if (problem->form.additive) {
+    problem->parameters[GP_SHARE] = 1 / (1 + td_portable_exp(-x[inputs + GP_AXIS_SHARE]));
+    problem->parameters[GP_SHARPNESS] = td_portable_exp(x[inputs + GP_AXIS_SHARPNESS]);
+  }
   place_signal(problem, signal);
 }
 
@@ -104,22 +132,24 @@ static void differentiate(GpWorkspace *workspace, double signal, double *coeffic
   const GpProblem *problem = workspace->problem;
   const TdSites *sites = &problem->output->sites;
   TdSymmetric *matrix = &workspace->factor.matrix;
-  TdRadial radial = gp_radial(problem->gp, problem->parameters);
+  size_t inputs = problem->gp->task->input_count;
+  GpKernel kernel = gp_kernel(problem->gp, problem->parameters);
   double scale = 1 / sqrt(signal);
   for (size_t site = 0; site < sites->count; site++)
     coefficients[site] *= scale;
   td_cholesky_invert(matrix);
   td_symmetric_subtract_gram(matrix, 1, coefficients, 0);
-  td_radial_length_gradient(&radial, sites, &workspace->slopes, matrix, gradient);
+  gp_kernel_gradient(&kernel, sites, &workspace->slopes, matrix, gradient, gradient + inputs + GP_AXIS_SHARE,
+                     gradient + inputs + GP_AXIS_SHARPNESS);
   double trace = 0;
   for (size_t site = 0; site < sites->count; site++)
     trace += matrix->values[site * matrix->stride + site];
-  gradient[radial.dimensions] = 0.5 * problem->parameters[GP_RATIO] * trace;
+  gradient[inputs + GP_AXIS_RATIO] = 0.5 * problem->parameters[GP_RATIO] * trace;
 }
 
 static double add_priors(const GpProblem *problem, const double *x, double *gradient) {
   double penalty = 0;
-  for (size_t axis = 0; axis <= problem->gp->task->input_count; axis++) {
+  for (size_t axis = 0; axis < problem->size; axis++) {
     bool is_ratio = axis == problem->gp->task->input_count;
     if (is_ratio ? problem->noise.lower == problem->noise.upper : problem->lower[axis] == problem->upper[axis])
       continue;
@@ -154,7 +184,7 @@ double gp_objective(const double *x, double *gradient, void *user) {
   }
   if (gp->task->priors)
     value += add_priors(problem, x, gradient);
-  for (size_t axis = 0; gradient && axis <= inputs; axis++)
+  for (size_t axis = 0; gradient && axis < problem->size; axis++)
     gradient[axis] = problem->lower[axis] < problem->upper[axis] ? gradient[axis] / (double)count : 0;
   return value / (double)count;
 }

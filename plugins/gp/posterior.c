@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* A search piles points up near the optimum. Jitter that came and went would put cliffs in the likelihood there. */
-#define SEARCH_JITTER 1e-10
+#define SEARCH_JITTER 1e-12
 
 static void gather_output(const Gp *gp, const TdObservations *observations, GpOutput *output) {
   size_t count = 0;
@@ -48,7 +48,7 @@ bool gp_gather(Gp *gp, const TdObservations *observations, TdFault *fault) {
 }
 
 typedef struct {
-  TdRadial radial;
+  GpKernel kernel;
   const TdSites *sites;
   double ratio;
   TdSymmetric *slopes;
@@ -56,14 +56,14 @@ typedef struct {
 
 static void fill_correlations(TdSymmetric *matrix, size_t first, const void *user) {
   const Correlations *correlations = user;
-  td_radial_matrix(&correlations->radial, correlations->sites, first, matrix, correlations->slopes);
+  gp_kernel_matrix(&correlations->kernel, correlations->sites, first, matrix, correlations->slopes);
   for (size_t row = first; row < matrix->size; row++)
     matrix->values[row * matrix->stride + row] = 1 + correlations->ratio;
 }
 
 bool gp_factor(const Gp *gp, const GpOutput *output, const double *parameters, size_t kept, DenseFactor *factor,
                TdSymmetric *slopes) {
-  Correlations correlations = {gp_radial(gp, parameters), &output->sites, parameters[GP_RATIO], slopes};
+  Correlations correlations = {gp_kernel(gp, parameters), &output->sites, parameters[GP_RATIO], slopes};
   return dense_factor(factor, kept, gp->task->priors ? SEARCH_JITTER : 0, fill_correlations, &correlations);
 }
 

@@ -9,11 +9,12 @@
 /* Some points' rows against the sites of outputs that share a factor. */
 typedef struct {
   const GpOutput *owner;
-  TdRadial radial;
+  GpKernel kernel;
   size_t stride;
   const double *points;
   size_t first, count;
   double *rows, *slopes;
+  double *room; /* For the kernel. */
 } Batch;
 
 static void predict_means(const Gp *gp, const Batch *batch, const TdPrediction *prediction) {
@@ -23,13 +24,13 @@ static void predict_means(const Gp *gp, const Batch *batch, const TdPrediction *
     const double *point = batch->points + (batch->first + index) * inputs;
     double *row = batch->rows + index * batch->stride;
     double *slopes = batch->slopes ? batch->slopes + index * batch->stride : NULL;
-    td_radial_row(&batch->radial, sites, point, row, slopes);
+    gp_kernel_row(&batch->kernel, sites, point, row, slopes, batch->room);
     for (const GpOutput *output = batch->owner; output; output = output->next_sharer) {
       size_t cell = (batch->first + index) * gp->task->output_count + output->index;
       prediction->mean[cell] = output->mean + td_padded_dot(sites->count, row, output->coefficients);
       if (prediction->mean_gradient)
-        td_radial_point_gradient(&batch->radial, sites, point, slopes, output->coefficients,
-                                 prediction->mean_gradient + cell * inputs);
+        gp_kernel_point_gradient(&batch->kernel, sites, point, slopes, output->coefficients,
+                                 prediction->mean_gradient + cell * inputs, batch->room);
     }
   }
 }
@@ -45,8 +46,8 @@ static void predict_variances(const Gp *gp, const Batch *batch, const TdPredicti
     double unexplained = 1 - td_padded_dot(factor->size, row, row);
     if (prediction->variance_gradient) {
       td_cholesky_backward(factor, row);
-      td_radial_point_gradient(&batch->radial, &batch->owner->sites, batch->points + point * inputs,
-                               batch->slopes + index * batch->stride, row, slope);
+      gp_kernel_point_gradient(&batch->kernel, &batch->owner->sites, batch->points + point * inputs,
+                               batch->slopes + index * batch->stride, row, slope, batch->room);
     }
     for (const GpOutput *output = batch->owner; output; output = output->next_sharer) {
       size_t cell = point * gp->task->output_count + output->index;
@@ -67,17 +68,22 @@ bool gp_predict(const void *surrogate, const TdPoints *points, const TdPredictio
     stride = MAX(stride, output->sites.stride);
   size_t area = MIN(points->count, BATCH) * stride;
   bool gradients = prediction->mean_gradient || prediction->variance_gradient;
-  g_autoptr(Blocks) room = td_blocks_new((1 + gradients) * area + gp->task->input_count);
+  g_autoptr(Blocks) room = td_blocks_new((1 + gradients) * area + 2 * stride + gp->task->input_count);
   for (const GpOutput *owner = gp->outputs; owner < end; owner++) {
     if (owner->owner != owner)
       continue;
-    Batch batch = {owner,        gp_radial(gp, owner->parameters),        stride, points->points,
-                   .rows = room, .slopes = gradients ? room + area : NULL};
+    Batch batch = {owner,
+                   gp_kernel(gp, owner->parameters),
+                   stride,
+                   points->points,
+                   .rows = room,
+                   .slopes = gradients ? room + area : NULL,
+                   .room = room + (1 + gradients) * area};
     for (; batch.first < points->count; batch.first += BATCH) {
       batch.count = MIN(BATCH, points->count - batch.first);
       predict_means(gp, &batch, prediction);
       if (prediction->variance)
-        predict_variances(gp, &batch, prediction, room + (1 + gradients) * area);
+        predict_variances(gp, &batch, prediction, batch.room + 2 * stride);
     }
   }
   return true;
@@ -85,7 +91,7 @@ bool gp_predict(const void *surrogate, const TdPoints *points, const TdPredictio
 
 /* The posterior correlation between targets is their prior one less VᵀV, where V = U⁻ᵀ k(sites, targets). */
 typedef struct {
-  TdRadial radial;
+  GpKernel kernel;
   const TdSites *targets;
   size_t rows;
   const double *projection;
@@ -93,22 +99,23 @@ typedef struct {
 
 static void fill_posterior(TdSymmetric *matrix, size_t first, const void *user) {
   const Posterior *posterior = user;
-  td_radial_matrix(&posterior->radial, posterior->targets, first, matrix, NULL);
+  gp_kernel_matrix(&posterior->kernel, posterior->targets, first, matrix, NULL);
   td_symmetric_subtract_gram(matrix, posterior->rows, posterior->projection, posterior->targets->stride);
 }
 
 static bool draw_output(const Gp *gp, const GpOutput *output, const TdSites *targets, TdRandom random, double *values,
                         TdFault *fault) {
   const TdSites *sites = &output->sites;
-  TdRadial radial = gp_radial(gp, output->parameters);
+  GpKernel kernel = gp_kernel(gp, output->parameters);
   g_autoptr(Blocks) projection = td_blocks_new(td_padded(sites->count) * targets->stride);
-  g_autofree double *point = g_new(double, radial.dimensions);
+  g_autoptr(Blocks) room = td_blocks_new(2 * targets->stride);
+  g_autofree double *point = g_new(double, gp->task->input_count);
   for (size_t site = 0; site < sites->count; site++) {
-    dense_move_to_site(sites, site, radial.dimensions, point);
-    td_radial_row(&radial, targets, point, projection + site * targets->stride, NULL);
+    dense_move_to_site(sites, site, gp->task->input_count, point);
+    gp_kernel_row(&kernel, targets, point, projection + site * targets->stride, NULL, room);
   }
   td_cholesky_forward_panel(&output->owner->factor.matrix, 0, targets->count, projection, targets->stride);
-  return dense_draw(fill_posterior, &(Posterior){radial, targets, sites->count, projection}, &random,
+  return dense_draw(fill_posterior, &(Posterior){kernel, targets, sites->count, projection}, &random,
                     sqrt(output->parameters[GP_SIGNAL]), values + output->index, gp->task->output_count, fault);
 }
 

@@ -57,7 +57,7 @@ static double time_likelihood(Work *work, TdWriter *writer) {
   Gp *gp = spec ? gp_type.create(&regression->task, td_spec_settings(spec), &fault) : NULL;
   require(gp && gp_gather(gp, &regression->observations, &fault), &error);
   GpProblem problem;
-  gp_problem_init(&problem, gp, gp->outputs, GP_NOISY);
+  gp_problem_init(&problem, gp, gp->outputs, GP_NOISY, (GpForm){TD_RADIAL_MATERN52, false});
   gp_workspace_use(&work->workspace, &problem);
   g_autofree double *room = g_new(double, 2 * size);
   work->x = room;

@@ -27,13 +27,16 @@ static void check_likelihood_gradient(const char *spec, bool priors, GpHypothesi
   TdFault fault;
   Gp *gp = gp_type.create(&sample->task, td_spec_settings(parsed), &fault);
   CHECK(gp_gather(gp, &(TdObservations){SAMPLE_ROWS, sample->points[0], sample->values[0], 0}, &fault));
-  GpProblem problem;
-  gp_problem_init(&problem, gp, &gp->outputs[1], hypothesis);
-  GpWorkspace workspace = {0};
-  gp_workspace_use(&workspace, &problem);
-  check_gradient(gp_objective, &workspace, 3, (double[]){-2.5, -0.5, log_ratio});
-  gp_workspace_clear(&workspace);
-  gp_problem_clear(&problem);
+  for (int additive = 0; additive <= priors; additive++) {
+    GpProblem problem;
+    GpForm form = {gp->settings[GP_KERNEL].choice % GP_KERNEL_AUTO, additive};
+    gp_problem_init(&problem, gp, &gp->outputs[1], hypothesis, form);
+    GpWorkspace workspace = {0};
+    gp_workspace_use(&workspace, &problem);
+    check_gradient(gp_objective, &workspace, problem.size, (double[]){-2.5, 0.5, log_ratio, 0.7, -1});
+    gp_workspace_clear(&workspace);
+    gp_problem_clear(&problem);
+  }
   gp_type.destroy(gp);
 }
 

@@ -1,0 +1,56 @@
+"""Runs an optimiser on one thread, and prints a JSON line for each run: regret.py OPTIMISER SEEDS [PROBLEM...]
+
+Regret is the noise-free value, less the optimum, at the feasible trial with the best seen value.
+table.py compares the lines of several optimisers.
+"""
+
+import json
+import math
+import os
+import random
+import sys
+import time
+import warnings
+
+from optimisers import OPTIMISERS, Optimiser, can_run
+from problems import PROBLEMS, Point, Problem
+
+
+def run_once(optimiser: Optimiser, problem: Problem, seed: int) -> dict[str, float]:
+    noise = random.Random(seed)
+    feasible = [(math.inf, math.inf)]
+
+    def measure(point: Point) -> list[float]:
+        true = problem.f(point)
+        seen = true + noise.gauss(0, problem.noise_sd)
+        limits = [limit(point) for limit in problem.limits]
+        if max(limits, default=0) <= 0:
+            feasible.append((seen, true))
+        return [seen, *limits]
+
+    start = time.perf_counter()
+    optimiser(problem, measure, seed)
+    return {
+        "regret": min(feasible)[1] - problem.best,
+        "seconds": time.perf_counter() - start,
+    }
+
+
+def main(optimiser: str, seeds: str, *names: str) -> None:
+    os.environ.update(
+        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1"
+    )
+    warnings.filterwarnings("ignore")
+    for name in names or PROBLEMS:
+        for seed in range(int(seeds) if can_run(optimiser, PROBLEMS[name]) else 0):
+            row = run_once(OPTIMISERS[optimiser], PROBLEMS[name], seed)
+            print(
+                json.dumps(
+                    {"optimiser": optimiser, "problem": name, "seed": seed, **row}
+                ),
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
