@@ -3,9 +3,15 @@
 #include <math.h>
 
 void td_log_gamma_lanes(size_t count, const double *values, double shift, double *results) {
-  for (size_t lane = 0; lane < count; lane++)
-    results[lane] =
-        lane > 0 && values[lane] == values[lane - 1] ? results[lane - 1] : td_log_gamma(values[lane] + shift);
+  double value = NAN;
+  double result = NAN;
+  for (size_t lane = 0; lane < count; lane++) {
+    if (values[lane] != value) {
+      value = values[lane];
+      result = td_log_gamma(value + shift);
+    }
+    results[lane] = result;
+  }
 }
 
 double td_ratio_or_infinity(double numerator, double denominator) {

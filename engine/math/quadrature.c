@@ -74,13 +74,22 @@ void td_normal_points_clear(TdNormalPoints *points) {
   g_free(points->weights);
 }
 
-/* Where dimensions are as good as tied, rounding can leave the covariance a little indefinite. The diagonal then grows
- * by the least share that mends it. */
+static double clamp_entry(size_t size, const double *covariance, size_t entry) {
+  double bound =
+      sqrt(fmax(covariance[entry / size * (size + 1)], 0)) * sqrt(fmax(covariance[entry % size * (size + 1)], 0));
+  return CLAMP(covariance[entry], -bound, bound);
+}
+
+/* Where dimensions are as good as certain or tied, rounding can leave the covariance a little indefinite. The
+ * correlations then shrink by the least share that mends it. */
 void td_normal_loadings(TdCovarianceFactor *factor, size_t size, const double *covariance, double *loadings) {
-  bool factored = td_covariance_factor(factor, size, covariance, size);
-  for (int power = -14; !factored && power <= 2; power += 2) {
+  bool finite = true;
+  for (size_t entry = 0; entry < size * size; entry++)
+    finite &= isfinite(covariance[entry]) != 0;
+  bool factored = finite && td_covariance_factor(factor, size, covariance, size);
+  for (int power = -14; finite && !factored && power <= 0; power += 2) {
     for (size_t entry = 0; entry < size * size; entry++)
-      loadings[entry] = entry % (size + 1) ? covariance[entry] : fabs(covariance[entry]) * (1 + pow(10, power));
+      loadings[entry] = clamp_entry(size, covariance, entry) * (entry % (size + 1) ? 1 - pow(10, power) : 1);
     factored = td_covariance_factor(factor, size, loadings, size);
   }
   for (size_t entry = 0; entry < size * size; entry++)
@@ -107,7 +116,7 @@ typedef struct {
  */
 typedef struct {
   double mean;
-  double width; /* The standard deviation of a Gaussian with the same peak. */
+  double width;  /* The standard deviation of a Gaussian with the same peak. */
   double edge;   /* The density at an end, as a share of the greatest. */
   double ends;   /* The share of the mass at the two ends. */
   double tails;  /* And of the variance. */

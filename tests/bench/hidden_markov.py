@@ -82,7 +82,7 @@ def dynamax_evidence(at: Parameters, readings: Any) -> Any:
 
 @jax.jit
 def dynamax_smooth(at: Parameters, readings: Any) -> Any:
-    return hmm_smoother(*dynamax_inputs(at, readings), compute_trans_probs=False).smoothed_probs
+    return hmm_smoother(*dynamax_inputs(at, readings)).smoothed_probs
 
 
 @jax.jit

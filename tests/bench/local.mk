@@ -33,7 +33,6 @@ bench: all $(BENCH_DRIVERS)
 	@python3 -B $(srcdir)/tests/bench/bench.py . --compiler="$(CC) $(CFLAGS)" $${PEERS:+--peers} \
 	  $${BENCH_PYTHON:+--python="$$BENCH_PYTHON"} $${DATA:+--data="$$DATA"} $${SCALE:+--scale="$$SCALE"} $(PARTS)
 EXTRA_DIST += tests/bench/handwritten.c
-EXTRA_DIST += tests/bench/hidden_markov.py
 EXTRA_DIST += tests/bench/command.py
 EXTRA_DIST += tests/bench/optimisation/client.py tests/bench/optimisation/optimisers.py
 EXTRA_DIST += tests/bench/optimisation/pools.py tests/bench/optimisation/problems.py

@@ -33,13 +33,14 @@ TdChainBlock *td_chain_block_new(TdDiscrete *system, const TdStates *states) {
   block->stretches = g_new0(Stretch, states->link_count);
   TdStepBlock *steps = &block->steps;
   steps->size = size;
-  double *memory = g_aligned_alloc0(size * (6 * TD_STATE_STRIDE + 3 * size + 2), sizeof(double), 64);
+  steps->stride = (size + TD_WIDEST - 1) / TD_WIDEST * TD_WIDEST;
+  double *memory = g_aligned_alloc0(steps->stride * (6 * TD_STATE_STRIDE + 4 * size + 2), sizeof(double), 64);
   double **arrays[] = {&steps->likelihoods, &steps->log_likelihoods, &steps->filtered,  &steps->predicted,
                        &steps->smoothed,    &steps->ratios,          &steps->transition};
   for (size_t index = 0; index < G_N_ELEMENTS(arrays); index++)
     *arrays[index] = memory + index * size * TD_STATE_STRIDE;
-  steps->log_transition = steps->transition + 2 * size * size;
-  steps->work = steps->log_transition + size * size;
+  steps->work = steps->transition + 2 * size * steps->stride;
+  steps->log_transition = steps->work + 2 * steps->stride;
   return block;
 }
 
@@ -137,12 +138,14 @@ static void build_transition(TdChainBlock *block, size_t lane) {
   double peak = -INFINITY;
   for (size_t pair = 0; pair < size * size; pair++)
     peak = MAX(peak, logs[pair]);
+  double *chances = logs + size * size;
   for (size_t pair = 0; pair < size * size; pair++)
-    steps->transition[pair] = logs[pair] - peak;
-  td_vector_exp(size * size, steps->transition, steps->transition);
+    chances[pair] = logs[pair] - peak;
+  td_vector_exp(size * size, chances, chances);
   for (size_t before = 0; before < size; before++)
     for (size_t after = 0; after < size; after++)
-      steps->transition[(size + after) * size + before] = steps->transition[before * size + after];
+      steps->transition[(size + after) * steps->stride + before] = steps->transition[before * steps->stride + after] =
+          chances[before * size + after];
   block->transition_peak = peak;
 }
 
@@ -187,8 +190,7 @@ static bool forward_scaled(TdChainBlock *block, const double *before, double *af
   }
   td_vector_log(block->lanes, steps->totals, steps->totals);
   block->kernels->add(block->lanes, steps->peaks, steps->totals);
-  for (size_t lane = 0; lane < block->lanes; lane++)
-    evidence += steps->totals[lane];
+  evidence += block->kernels->sum(block->lanes, steps->totals);
   for (size_t state = 0; state < steps->size; state++)
     after[state] = log(AT(predicted, state)[last]) + AT(log_likelihoods, state)[last] - steps->totals[last];
   after[steps->size] = before[steps->size] + evidence;
@@ -274,7 +276,7 @@ static void add_pair_weights(TdChainBlock *block, const TdLink *link, double *we
         for (size_t lane = run.first; lane < run.end; lane++)
           sums[lane] += pair_from_logs(block, before, after, lane);
       else
-        block->kernels->add_products(run.end - run.first, block->steps.transition[before * size + after],
+        block->kernels->add_products(run.end - run.first, block->steps.transition[before * block->steps.stride + after],
                                      AT(filtered, before) + run.first, AT(ratios, after) + run.first, sums + run.first);
     }
 }

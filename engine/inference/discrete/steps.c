@@ -8,6 +8,7 @@
 
 /* Up to this size a step's vectors stay in registers. */
 #define MOST_UNROLLED 8
+#define MOST_SCALAR 4
 
 #define EACH(state) _Pragma("GCC unroll 8") for (size_t state = 0; (state) < size; (state)++)
 
@@ -29,6 +30,29 @@ static void scale(TdStepBlock *block, size_t lanes) {
   }
 }
 
+/* result = vector * matrix. Beyond a few states it goes by whole vectors, with two sums to halve the wait. */
+TD_INLINE void multiply(size_t size, size_t stride, const double *restrict vector, const double *restrict matrix,
+                        double *restrict result) {
+  if (size <= MOST_SCALAR) {
+    EACH(column) result[column] = vector[0] * matrix[column];
+    for (size_t row = 1; row < size; row++)
+      EACH(column) result[column] += vector[row] * matrix[row * stride + column];
+    return;
+  }
+  for (size_t column = 0; column < size; column += TD_WIDTH) {
+    const double *entries = matrix + column;
+    TdVector even = {0};
+    TdVector odd = {0};
+    for (size_t row = 0; row + 1 < size; row += 2) {
+      even += vector[row] * *(const TdVector *)(entries + row * stride);
+      odd += vector[row + 1] * *(const TdVector *)(entries + (row + 1) * stride);
+    }
+    if (size % 2)
+      even += vector[size - 1] * *(const TdVector *)(entries + (size - 1) * stride);
+    *(TdVector *)(result + column) = even + odd;
+  }
+}
+
 /* A row's message is normalised while the next one is predicted, which keeps the division off the critical path. */
 TD_INLINE bool forward_sized(TdStepBlock *block, size_t first, size_t end, size_t size, double *restrict message,
                              double *restrict next) {
@@ -37,16 +61,14 @@ TD_INLINE bool forward_sized(TdStepBlock *block, size_t first, size_t end, size_
   double *restrict filtered = block->filtered;
   double *restrict predicted = block->predicted;
   double inverse = 1;
-  double least = 1;
+  bool sound = true;
   EACH(state) message[state] = filtered[state * TD_STATE_STRIDE + first];
   for (size_t lane = first; lane < end; lane++) {
-    EACH(after) next[after] = message[0] * transition[after];
-    for (size_t before = 1; before < size; before++)
-      EACH(after) next[after] += message[before] * transition[before * size + after];
+    multiply(size, block->stride, message, transition, next);
     double total = 0;
     EACH(state) {
       double chance = next[state] * inverse;
-      least = chance < least ? chance : least;
+      sound &= chance >= LEAST_PREDICTED;
       predicted[state * TD_STATE_STRIDE + lane] = chance;
       message[state] = chance * likelihoods[state * TD_STATE_STRIDE + lane];
       total += message[state];
@@ -55,12 +77,12 @@ TD_INLINE bool forward_sized(TdStepBlock *block, size_t first, size_t end, size_
     inverse = 1 / total;
     EACH(state) filtered[state * TD_STATE_STRIDE + lane + 1] = message[state] * inverse;
   }
-  return least >= LEAST_PREDICTED && inverse < INFINITY;
+  return sound && inverse < INFINITY;
 }
 
 TD_INLINE void backward_sized(TdStepBlock *block, size_t first, size_t end, size_t size, double *restrict posterior,
                               double *restrict ratio) {
-  const double *restrict transposed = block->transition + size * size;
+  const double *restrict transposed = block->transition + size * block->stride;
   const double *restrict filtered = block->filtered;
   double *restrict smoothed = block->smoothed;
   double *restrict ratios = block->ratios;
@@ -70,9 +92,7 @@ TD_INLINE void backward_sized(TdStepBlock *block, size_t first, size_t end, size
   EACH(state) posterior[state] = smoothed[state * TD_STATE_STRIDE + end];
   for (size_t lane = end; lane-- > first;) {
     EACH(state) ratio[state] = ratios[state * TD_STATE_STRIDE + lane] *= posterior[state];
-    EACH(before) posterior[before] = ratio[0] * transposed[before];
-    for (size_t after = 1; after < size; after++)
-      EACH(before) posterior[before] += ratio[after] * transposed[after * size + before];
+    multiply(size, block->stride, ratio, transposed, posterior);
     EACH(state) smoothed[state * TD_STATE_STRIDE + lane] = posterior[state] *= filtered[state * TD_STATE_STRIDE + lane];
   }
 }
@@ -92,7 +112,7 @@ TD_INLINE void backward_sized(TdStepBlock *block, size_t first, size_t end, size
     UNROLLED(step, 7)                                                                                                  \
     UNROLLED(step, 8)                                                                                                  \
   default:                                                                                                             \
-    return step(block, first, end, block->size, block->work, block->work + block->size);                               \
+    return step(block, first, end, block->size, block->work, block->work + block->stride);                             \
   }
 
 static bool forward(TdStepBlock *block, size_t first, size_t end) {
@@ -108,9 +128,22 @@ static void add_products(size_t count, double weight, const double *left, const 
     sums[index] += weight * left[index] * right[index];
 }
 
+static double sum(size_t count, const double *values) {
+  TdVector sums = {0};
+  size_t index = 0;
+  for (; index + TD_WIDTH <= count; index += TD_WIDTH)
+    sums += *(const TdVector *)(values + index);
+  double total = 0;
+  for (size_t part = 0; part < TD_WIDTH; part++)
+    total += sums[part];
+  for (; index < count; index++)
+    total += values[index];
+  return total;
+}
+
 static void add(size_t count, const double *values, double *restrict sums) {
   for (size_t index = 0; index < count; index++)
     sums[index] += values[index];
 }
 
-const TdDiscreteSteps TD_TARGETED(td_discrete_steps) = {scale, forward, backward, add_products, add};
+const TdDiscreteSteps TD_TARGETED(td_discrete_steps) = {scale, forward, backward, add_products, sum, add};

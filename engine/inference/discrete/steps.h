@@ -13,9 +13,10 @@
 /* The arrays with lanes are [state * TD_STATE_STRIDE + lane]. */
 typedef struct {
   size_t size;
-  double *transition; /* [before * size + after], at most 1; then its transpose. */
-  double *log_transition;
-  double *likelihoods; /* At most 1. */
+  size_t stride;          /* The size, padded with zeros to whole vectors. */
+  double *transition;     /* [before * stride + after], at most 1; then its transpose. */
+  double *log_transition; /* [before * size + after]; then as much room. */
+  double *likelihoods;    /* At most 1. */
   double *log_likelihoods;
   double *filtered; /* Lane k + 1 is row k of the block, and lane 0 the row before it. */
   double *predicted;
@@ -34,6 +35,7 @@ typedef struct {
   void (*backward)(TdStepBlock *block, size_t first, size_t end);
   /* sums += weight * left * right */
   void (*add_products)(size_t count, double weight, const double *left, const double *right, double *sums);
+  double (*sum)(size_t count, const double *values);
   void (*add)(size_t count, const double *values, double *sums);
 } TdDiscreteSteps;
 

@@ -1,5 +1,6 @@
 #include "inference/discrete/system.h"
 
+#include "inference/discrete/steps.h"
 #include <math.h>
 
 static void potential_free(void *data) {
@@ -101,18 +102,15 @@ bool td_potential_run(TdPotential *potential, gint64 first, size_t lanes, GError
 static bool reverse(TdPotential *potential, gint64 first, size_t lanes, const double *weights, GError **error) {
   if (!td_potential_run(potential, first, lanes, error))
     return false;
+  const TdDiscreteSteps *kernels = TD_BEST(td_discrete_steps);
   for (size_t assignment = 0; assignment < potential->domain.assignments; assignment++, weights += TD_LANES) {
     const TdRegister *target = &potential->registers[assignment];
     if (!target->adjoints)
       continue;
-    double total = 0;
     if (target->mask)
-      for (size_t lane = 0; lane < lanes; lane++)
-        target->adjoints[lane] += weights[lane];
+      kernels->add(lanes, weights, target->adjoints);
     else
-      for (size_t lane = 0; lane < lanes; lane++)
-        total += weights[lane];
-    target->adjoints[0] += total;
+      target->adjoints[0] += kernels->sum(lanes, weights);
   }
   td_program_reverse(potential->program, lanes);
   return true;

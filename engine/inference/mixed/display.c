@@ -2,6 +2,7 @@
 
 #include "inference/mixed/bind.h"
 #include <math.h>
+#include <tidings/vector.h>
 
 size_t td_shown_categories(const TdMixed *mixed, size_t shown) {
   const TdTreatment *treatment = &mixed->variables[g_array_index(mixed->graph->shown, TdShown, shown).variable];
@@ -11,6 +12,7 @@ size_t td_shown_categories(const TdMixed *mixed, size_t shown) {
 static void compile(TdDisplay *display, const TdTerm *terms) {
   size_t count = display->width * display->assignments;
   display->program = td_program_new(display->mixed->graph->terms, count, terms, 0, NULL);
+  display->sums = g_new(double, display->width *TD_LANES);
   display->registers = g_new(TdRegister, count);
   for (size_t place = 0; place < count; place++) {
     display->registers[place] = td_program_register(display->program, terms[place]);
@@ -53,6 +55,7 @@ void td_display_free(void *data) {
   td_expectation_free(display->expectation);
   g_array_unref(display->chances);
   g_free(display->registers);
+  g_free(display->sums);
   g_free(display);
 }
 
@@ -64,30 +67,60 @@ static bool is_wanted(const TdDisplay *display, size_t lane) {
   return isnan(td_register_get(&display->gate, lane));
 }
 
-/* Clears the block's probabilities. `any` tells if any lane is wanted. */
+/* `any` tells if any lane is wanted. */
 static bool open_block(TdDisplay *display, gint64 first, size_t lanes, bool *any, GError **error) {
   if (!td_program_run(display->gates, first, lanes, error))
     return false;
   *any = false;
-  for (size_t lane = 0; lane < lanes; lane++) {
-    *any |= is_wanted(display, lane);
-    gint64 start = place_at(display, first + (gint64)lane) * (gint64)display->categories;
-    for (size_t category = 0; category < display->categories; category++)
-      display->answer->probabilities[start + (gint64)category] = 0;
-  }
+  for (size_t lane = 0; !*any && lane < lanes; lane++)
+    *any = is_wanted(display, lane);
   return true;
 }
 
-static void add_chances(TdDisplay *display, gint64 first, size_t lanes, const double *weights) {
-  gint64 stride = display->step * (gint64)display->categories;
+/* A weight of 0 cancels any value. */
+#define ADD_WEIGHTED(value)                                                                                            \
+  for (size_t lane = 0; lane < lanes; lane++) {                                                                        \
+    double term = weights[lane] * (value);                                                                             \
+    sums[lane] += weights[lane] > 0 ? term : 0;                                                                        \
+  }
+
+TD_VECTORIZED static void add_weighted(size_t lanes, const double *weights, const TdRegister *terms,
+                                       double *restrict sums) {
+  const double *values = terms->values;
+  double shared = values[0];
+  if (terms->mask) {
+    ADD_WEIGHTED(values[lane])
+  } else if (shared != 0) {
+    ADD_WEIGHTED(shared)
+  }
+}
+
+TD_VECTORIZED static void add_squares(size_t lanes, const double *weights, const TdRegister *terms, const double *means,
+                                      double *restrict sums) {
+  const double *values = terms->values;
+  double shared = values[0];
+  if (terms->mask) {
+    ADD_WEIGHTED((values[lane] - means[lane]) * (values[lane] - means[lane]))
+  } else {
+    ADD_WEIGHTED((shared - means[lane]) * (shared - means[lane]))
+  }
+}
+
+/* Leaves the mean, the variance and the probabilities in `sums`, in the order of the terms. */
+static void sum_assignments(TdDisplay *display, size_t lanes, const double *weights) {
+  double *means = memset(display->sums, 0, display->width * TD_LANES * sizeof(double));
+  double *variances = means + TD_LANES;
+  for (size_t assignment = 0; assignment < display->assignments; assignment++)
+    add_weighted(lanes, weights + assignment * TD_LANES, &display->registers[assignment * display->width], means);
+  for (size_t assignment = 0; assignment < display->assignments; assignment++) {
+    const TdRegister *terms = &display->registers[assignment * display->width];
+    add_squares(lanes, weights + assignment * TD_LANES, &terms[TD_DISPLAY_VALUE], means, variances);
+    add_weighted(lanes, weights + assignment * TD_LANES, &terms[TD_DISPLAY_NOISE], variances);
+  }
   for (size_t index = 0; index < display->chances->len; index++) {
     size_t place = g_array_index(display->chances, size_t, index);
-    const double *shares = weights + place / display->width * TD_LANES;
-    double *sums = display->answer->probabilities + place_at(display, first) * (gint64)display->categories +
-                   (place % display->width - TD_DISPLAY_CHANCES);
-    for (size_t lane = 0; lane < lanes; lane++)
-      if (is_wanted(display, lane))
-        sums[(gint64)lane * stride] += shares[lane] * td_register_get(&display->registers[place], lane);
+    add_weighted(lanes, weights + place / display->width * TD_LANES, &display->registers[place],
+                 display->sums + place % display->width * TD_LANES);
   }
 }
 
@@ -96,26 +129,22 @@ static bool mix(TdDisplay *display, gint64 first, size_t lanes, const double *we
   if (!open_block(display, first, lanes, &any, error) ||
       (any && !td_program_run(display->program, first, lanes, error)))
     return false;
-  for (size_t lane = 0; any && lane < lanes; lane++) {
+  if (!any)
+    return true;
+  sum_assignments(display, lanes, weights);
+  const TdAnswer *answer = display->answer;
+  const double *sums = display->sums;
+  size_t categories = display->categories;
+  gint64 place = place_at(display, first);
+  for (size_t lane = 0; lane < lanes; lane++, place += display->step) {
     if (!is_wanted(display, lane))
       continue;
-    double mean = 0;
-    double variance = 0;
-    for (size_t assignment = 0; assignment < display->assignments; assignment++) {
-      double weight = weights[assignment * TD_LANES + lane];
-      mean += weight > 0 ? weight * td_register_get(&display->registers[assignment * display->width], lane) : 0;
-    }
-    for (size_t assignment = 0; assignment < display->assignments; assignment++) {
-      const TdRegister *terms = &display->registers[assignment * display->width];
-      double weight = weights[assignment * TD_LANES + lane];
-      double offset = td_register_get(&terms[TD_DISPLAY_VALUE], lane) - mean;
-      variance += weight > 0 ? weight * (offset * offset + td_register_get(&terms[TD_DISPLAY_NOISE], lane)) : 0;
-    }
-    display->answer->means[place_at(display, first + (gint64)lane)] = mean;
-    display->answer->deviations[place_at(display, first + (gint64)lane)] = sqrt(variance);
+    answer->means[place] = sums[lane];
+    answer->deviations[place] = sqrt(sums[TD_LANES + lane]);
+    for (size_t category = 0; category < categories; category++)
+      answer->probabilities[(size_t)place * categories + category] =
+          sums[(TD_DISPLAY_CHANCES + category) * TD_LANES + lane];
   }
-  if (any)
-    add_chances(display, first, lanes, weights);
   return true;
 }
 
@@ -137,7 +166,7 @@ static bool integrate(TdDisplay *display, gint64 first, size_t lanes, GError **e
     if (!td_expectation_find(display->expectation, first + (gint64)lane, lane, &means, &variance, error))
       return false;
     display->answer->means[place] = means[TD_DISPLAY_VALUE];
-    display->answer->deviations[place] = sqrt(variance + means[TD_DISPLAY_NOISE]);
+    display->answer->deviations[place] = isinf(variance) ? variance : sqrt(variance + means[TD_DISPLAY_NOISE]);
     for (size_t category = 0; category < display->categories; category++)
       display->answer->probabilities[place * (gint64)display->categories + (gint64)category] =
           means[TD_DISPLAY_CHANCES + category];

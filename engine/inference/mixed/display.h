@@ -22,6 +22,7 @@ typedef struct {
   TdRegister gate;    /* It is wanted where this is NaN. */
   TdProgram *program; /* Or else an expectation. */
   TdRegister *registers;
+  double *sums;    /* [term][lane] */
   GArray *chances; /* size_t: the places of the probabilities that are not always 0. */
   TdExpectation *expectation;
   TdPotential *potential;

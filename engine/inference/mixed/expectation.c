@@ -227,6 +227,13 @@ static void pool(TdExpectation *expectation, size_t lanes, double *weights, Tall
 bool td_expectation_find(TdExpectation *expectation, gint64 index, size_t lane, const double **means, double *variance,
                          GError **error) {
   const double *centre = expectation->forms ? td_marginal_means(expectation->marginal, index) : NULL;
+  if (centre && !td_marginal_is_proper(expectation->marginal, index)) {
+    for (size_t term = 0; term < expectation->count; term++)
+      expectation->sums[term] = NAN;
+    *means = expectation->sums;
+    *variance = INFINITY;
+    return true;
+  }
   if (centre)
     td_normal_loadings(expectation->factor, expectation->forms, td_marginal_covariance(expectation->marginal, index),
                        expectation->loadings);

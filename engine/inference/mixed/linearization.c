@@ -184,7 +184,8 @@ static bool respond(TdSite *site, gint64 first, size_t lanes, TdSweep *sweep, GE
   if (!td_integrand_load(self->integrand, first, lanes, error))
     return false;
   for (size_t lane = 0; lane < lanes; lane++) {
-    if (isnan(td_register_get(&self->integrand->gate, lane)))
+    if (isnan(td_register_get(&self->integrand->gate, lane)) ||
+        !td_marginal_is_proper(self->marginal, first + (gint64)lane))
       continue;
     follow(self, first + (gint64)lane, sweep);
     if (!linearize(self, first + (gint64)lane, lane, error))

@@ -51,3 +51,21 @@ bool td_marginals_update(TdMixed *mixed, TdAnswer *shown, gint64 row, GError **e
   }
   return !mixed->core || !wanted || mixed->core->class->answer(mixed->core, mixed->answers, row, error);
 }
+
+bool td_marginal_is_proper(const TdMarginal *marginal, gint64 index) {
+  for (size_t form = 0; form < marginal->count; form++)
+    if (td_marginal_covariance(marginal, index)[form * (marginal->count + 1)] > G_MAXDOUBLE)
+      return false;
+  return true;
+}
+
+bool td_marginals_are_proper(const TdMixed *mixed, TdRange range) {
+  for (size_t number = 0; mixed->graph->live && number < mixed->marginals->len; number++) {
+    const TdMarginal *marginal = mixed->marginals->pdata[number];
+    TdIndices indices = td_mixed_indices(mixed, &marginal->origin, range);
+    for (gint64 index = indices.first; !marginal->shown && index <= indices.last; index++)
+      if (!td_marginal_is_proper(marginal, index))
+        return false;
+  }
+  return true;
+}

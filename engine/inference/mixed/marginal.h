@@ -20,6 +20,10 @@ void td_marginal_free(void *marginal);
  * `row` is as in TdMethodClass. */
 bool td_marginals_update(TdMixed *mixed, TdAnswer *shown, gint64 row, GError **error);
 
+/* False while a stream still waits for the rows that will settle a flat start. */
+bool td_marginal_is_proper(const TdMarginal *marginal, gint64 index);
+bool td_marginals_are_proper(const TdMixed *mixed, TdRange range);
+
 /* The rows that such a `row` stands for. */
 TdRange td_range_of_row(gint64 row);
 

@@ -112,7 +112,7 @@ static bool respond(TdMixed *mixed, TdSweep *sweep, GError **error) {
 static bool find_moments(TdMixed *mixed, gint64 row, const TdSweep *sweep, GError **error) {
   if (!sweep->first || !(mixed->approximations & (TD_BY_PROPAGATION | TD_BY_SIGMA_POINTS)))
     return td_marginals_update(mixed, NULL, row, error);
-  return td_marginals_update(mixed, NULL, row, NULL) ||
+  return (td_marginals_update(mixed, NULL, row, NULL) && td_marginals_are_proper(mixed, sweep->range)) ||
          (td_mixed_start(mixed, sweep->range, true, error) && td_marginals_update(mixed, NULL, row, error));
 }
 

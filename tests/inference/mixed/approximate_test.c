@@ -209,3 +209,17 @@ TEST(approximations, what_has_no_rule_is_refused_with_the_cause) {
                                NULL, 2, y, 1, (double[]){0, NAN}, .live = false});
   CHECK_CONTAINS(missing, "m[2]");
 }
+
+static double persistence_posterior(double a) {
+  return example_log_normal(a, 0, 1) + example_log_normal(1.2, 1, 1) + example_log_normal(0.7, 1.2 * a, 0.01) +
+         example_log_normal(0.3, 0.7 * a * a, 0.01 * (1 + a * a));
+}
+
+TEST(sigma_points, a_product_with_a_missing_reading_is_bridged) {
+  g_autoptr(TdInference) inference = example_run(&(Example){"data y[N]\na ~ normal(0, sd = 1)\ny[1] ~ normal(1, sd = "
+                                                            "1)\nfor i in 2..N { y[i] ~ normal(a * y[i-1], sd = 0.1) }",
+                                                            "a", 4, (double[]){1.2, 0.7, NAN, 0.3}, .live = false});
+  ExampleIntegral wanted = example_integrate(persistence_posterior, -1, 2);
+  CHECK_CLOSE(example_posterior(inference, "a").mean[0], wanted.mean, 0.1 * wanted.sd);
+  CHECK_CLOSE(example_posterior(inference, "a").sd[0], wanted.sd, 0.05 * wanted.sd);
+}

@@ -147,6 +147,33 @@ TEST(discrete, a_partly_missing_vector_counts_and_is_predicted) {
   CHECK_CLOSE(example_posterior(inference, "y").mean[0], (first * 0.45 + second * 0.85) / (first + second), 1e-14);
 }
 
+/* The second model reads the first row in every row, to no effect, and so is solved by the junction tree. */
+TEST(discrete, chains_of_every_width_agree_with_the_tree) {
+  double y[150];
+  TdRandom random = td_random_stream(4, 0, "widths");
+  for (size_t row = 0; row < G_N_ELEMENTS(y); row++)
+    y[row] = row % 9 == 4 ? NAN : td_random_normal(&random);
+  for (int states = 2; states <= 11; states++) {
+    TdInference *both[2];
+    for (int tree = 0; tree < 2; tree++) {
+      g_autofree char *model = g_strdup_printf("data y[N]\nconst K = %d\nparam stay > 0 = 3\nconst level = "
+                                               "linspace(-2, 2, K)\nw = exp(level)\nconst I = eye(K)\n"
+                                               "z[1] ~ categorical(ones(K) / K)\nfor i in 2..N { z[i] ~ categorical((w "
+                                               "+ stay * I[z[i-1]]) / (sum(w) + stay)) }\n"
+                                               "for i in 1..N { y[i] ~ normal(level[z[i]]%s, sd = 0.5) }",
+                                               states, tree ? " + 1e-300 * z[1]" : "");
+      both[tree] = example_run(&(Example){model, "z", G_N_ELEMENTS(y), y, .live = false});
+    }
+    CHECK_CLOSE(example_evidence(both[0]), example_evidence(both[1]), 1e-13);
+    for (size_t cell = 0; cell < G_N_ELEMENTS(y) * (size_t)states; cell += 7)
+      CHECK_CLOSE(example_posterior(both[0], "z").probabilities[cell],
+                  example_posterior(both[1], "z").probabilities[cell], 1e-12);
+    example_check_gradient(both[0], 1e-8);
+    td_inference_free(both[0]);
+    td_inference_free(both[1]);
+  }
+}
+
 static void *run_long_chain(void *values) {
   g_autoptr(TdInference) inference = example_plan(&(Example){FIRST_ORDER, "z", 1000000, values, .live = false}, NULL);
   TdPosterior z;

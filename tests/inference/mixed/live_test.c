@@ -105,3 +105,21 @@ TEST(mixed_live, a_bad_row_leaves_no_trace) {
     check_same(spoiled, clean, 1e-12);
   }
 }
+
+TEST(mixed_live, a_flat_start_waits_for_its_rows) {
+  const double y[] = {NAN, 3, 0, 4};
+  const char *const likelihoods[] = {"poisson(exp(x[i]))", "student_t(x[i], scale = 2, df = 4)"};
+  for (size_t index = 0; index < G_N_ELEMENTS(likelihoods); index++) {
+    g_autofree char *model =
+        g_strdup_printf("data y[N]\nx[1] ~ flat()\nfor i in 2..N { x[i] ~ normal(x[i-1], sd = 0.1) }\n"
+                        "for i in 1..N { y[i] ~ %s }",
+                        likelihoods[index]);
+    Example example = {model, "x,y", 1, y, .live = true};
+    g_autoptr(TdInference) live = example_run(&example);
+    CHECK(isinf(example_posterior_at(live, "y", 0).sd[0]));
+    example_feed(live, &example, 1, 4);
+    g_autoptr(TdInference) batch = example_run(&(Example){model, "x", 4, y, .live = false});
+    CHECK_CLOSE(example_evidence(live), example_evidence(batch), 1e-7);
+    CHECK_CLOSE(example_posterior_at(live, "x", 3).mean[0], example_posterior(batch, "x").mean[3], 1e-6);
+  }
+}
