@@ -31,7 +31,7 @@ bool td_process_bind(const TdNode *node, size_t order, TdBinding *binding, TdFau
   return true;
 }
 
-static inline bool is_allowed(double value, bool may_be_zero) {
+static inline __attribute__((always_inline)) bool is_allowed(double value, bool may_be_zero) {
   return (!(value < 0)) & (may_be_zero | (value != 0)) & (value != INFINITY);
 }
 

@@ -72,3 +72,4 @@ libengine_la_SOURCES += engine/inference/mixed/site.c engine/inference/mixed/sit
 libengine_la_SOURCES += engine/inference/mixed/sorts.c
 libengine_la_SOURCES += engine/inference/mixed/sweep.c engine/inference/mixed/sweep.h
 libengine_la_SOURCES += engine/inference/mixed/table.c
+libengine_la_SOURCES += engine/inference/chain/block.c

@@ -17,7 +17,7 @@ typedef struct {
   size_t mask;
 } TdRegister;
 
-static inline double td_register_get(const TdRegister *reg, size_t lane) {
+static inline __attribute__((always_inline)) double td_register_get(const TdRegister *reg, size_t lane) {
   return reg->values[lane & reg->mask];
 }
 

@@ -32,7 +32,8 @@ void td_covariance_factor_free(TdCovarianceFactor *factor) {
 }
 
 /* Moves the next pivot to place `step`, keeping the order of the others. False if only rounding error is left. */
-static inline bool choose_pivot(TdCovarianceFactor *factor, size_t step, const double *inverse_diagonal) {
+static inline __attribute__((always_inline)) bool choose_pivot(TdCovarianceFactor *factor, size_t step,
+                                                               const double *inverse_diagonal) {
   size_t size = factor->size;
   size_t *pivots = factor->pivots;
   double best = 0;

@@ -40,4 +40,9 @@ TdTarget td_target(void) __attribute__((const));
 
 typedef double TdVector __attribute__((vector_size(TD_WIDTH * sizeof(double)), aligned(sizeof(double)), may_alias));
 
+/* Sanitized builds share one copy instead, as instrumenting every specialised one takes minutes. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+#define TD_INLINE static inline
+#else
 #define TD_INLINE static inline __attribute__((always_inline))
+#endif

@@ -19,6 +19,7 @@ static void chain_free(TdMethod *method) {
   td_chain_plan_free(chain->plan);
   td_linear_free(chain->system);
   g_free(chain->prepared);
+  g_free(chain->taped);
   g_free(chain);
 }
 
@@ -82,11 +83,17 @@ void td_chain_mark(TdChain *chain, size_t index) {
   chain->stale_from = chain->stale_count++ ? MIN(chain->stale_from, index) : index;
 }
 
+void td_chain_forget_tapes(TdChain *chain) {
+  chain->evaluated = -1;
+  for (size_t tape = 0; tape < chain->moments->tape_count; tape++)
+    chain->taped[tape] = -1;
+}
+
 void td_chain_invalidate(TdMethod *method) {
   TdChain *chain = (TdChain *)method;
   memset(chain->prepared, 0, 2 * (chain->plan->segment_count + 1) * sizeof(bool));
   chain->gathered = SIZE_MAX;
-  chain->taped = -1;
+  td_chain_forget_tapes(chain);
   for (size_t index = 0; index < chain->blocks->len; index++)
     td_chain_mark(chain, index);
 }
@@ -125,6 +132,11 @@ static const TdMethodClass chain_class = {.free = chain_free,
                                           .save = td_chain_save,
                                           .restore = td_chain_restore};
 
+/* Enough for a window of blocks, or for the whole of a short chain. */
+static size_t tape_budget(const TdChainPlan *plan) {
+  return (size_t)TAPE_BYTES * (plan->size <= TD_NARROW_CHAIN ? 1 : 6);
+}
+
 TdMethod *td_chain_new(TdLinearSystem *system, TdChainPlan *plan, GError **error) {
   TdChain *chain = g_new0(TdChain, 1);
   *chain = (TdChain){.method = {.class = &chain_class, .status = {"exact", 0, true}},
@@ -134,7 +146,8 @@ TdMethod *td_chain_new(TdLinearSystem *system, TdChainPlan *plan, GError **error
                      .live = system->graph->live};
   chain->block_rows =
       2 * plan->size * plan->size * sizeof(double) * TD_LANES > TAPE_BYTES ? FEWEST_BLOCK_ROWS : TD_LANES;
-  chain->moments = td_moments_new(plan, chain->block_rows);
+  chain->moments = td_moments_new(plan, chain->block_rows, chain->live ? 0 : tape_budget(plan));
+  chain->taped = g_new(gint64, chain->moments->tape_count);
   chain->prepared = g_new0(bool, 2 * (plan->segment_count + 1));
   for (size_t index = 0; index < G_N_ELEMENTS(chain->spares); index++)
     chain->spares[index] = td_message_new(plan->size);

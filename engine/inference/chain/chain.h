@@ -11,7 +11,9 @@
 /* Takes both. */
 TdMethod *td_chain_new(TdLinearSystem *system, TdChainPlan *plan, GError **error);
 
-/* What the files of this folder share. */
+/* What the files of this folder share. First, the uses of the spare messages. */
+enum { TD_FRESH, TD_CONVERTED, TD_PASSED, TD_NOTHING, TD_PRESUMED, TD_GUESS, TD_SPARE_COUNT };
+
 typedef struct {
   gint64 first;
   guint16 count;
@@ -43,10 +45,11 @@ typedef struct {
   size_t backward_top; /* No later block has a stale backward message. */
   size_t summed;       /* The totals hold up to this block. */
 
-  bool *prepared;  /* For each segment: its program, then its query program. */
-  size_t gathered; /* The segment whose fixed coefficients the fast form holds, or SIZE_MAX. */
-  gint64 taped;    /* The first row of the block that the fast form's tape and registers hold, or -1. */
-  TdMessage *spares[4];
+  bool *prepared;   /* For each segment: its program, then its query program. */
+  size_t gathered;  /* The segment whose fixed coefficients the fast form holds, or SIZE_MAX. */
+  gint64 evaluated; /* The first row of the block that the registers hold, or -1. */
+  gint64 *taped;    /* Likewise for each of the fast form's tapes, which the blocks take in turn. */
+  TdMessage *spares[TD_SPARE_COUNT];
 
   /* What edits must know of the terms: the last fixed row that any reads, and whether any uses a row's number. */
   gint64 pinned;
@@ -61,12 +64,20 @@ static inline TdBlock *td_chain_block(const TdChain *chain, size_t index) {
 size_t td_chain_find(const TdChain *chain, gint64 row);
 void td_chain_mark(TdChain *chain, size_t index);
 void td_chain_invalidate(TdMethod *method);
+void td_chain_forget_tapes(TdChain *chain);
 
 /* Replaces the blocks by stale ones for the rows from `first` on, keeping the first block's message and total. */
 void td_chain_lay_blocks(TdChain *chain, gint64 first);
 
+/* block.c. Both passes leave the outgoing message in spares[TD_FRESH], in the fast form if that is sound; the backward
+ * one only if it is `wanted`. */
+bool td_block_forward(TdChain *chain, size_t index, bool taped, GError **error);
+bool td_block_backward(TdChain *chain, size_t index, TdBackwardJob job, bool wanted, GError **error);
+bool td_chain_run_program(TdChain *chain, size_t segment, bool queries, gint64 first, size_t count, GError **error);
+TdRoots *td_chain_roots(TdChain *chain);
+
 /* sweep.c: brings the forward messages into the blocks up to `end` up to date. */
-bool td_chain_forward(TdChain *chain, size_t end, GError **error);
+bool td_chain_forward(TdChain *chain, size_t end, bool taped, GError **error);
 /* Brings the totals up to date as far as that block. */
 void td_chain_sum(TdChain *chain, size_t end);
 bool td_chain_evidence(TdMethod *method, double *log_evidence, GError **error);

@@ -177,7 +177,7 @@ static void forget_fixed_cells(TdChain *chain, gint64 row) {
 
 void td_chain_edited(TdMethod *method, TdEdit edit, gint64 row) {
   TdChain *chain = (TdChain *)method;
-  chain->taped = -1;
+  td_chain_forget_tapes(chain);
   bool appended = edit == TD_EDIT_INSERTED && row == td_chain_block(chain, chain->blocks->len - 1)->first;
   if (appended)
     append_row(chain, row);
@@ -196,7 +196,7 @@ bool td_chain_limit(TdMethod *method, gint64 row) {
   bool exists = row < TD_ENDLESS && row <= chain->plan->segments[chain->plan->segment_count - 1].last;
   bool next = exists && row == chain->limit + 1;
   chain->limit = row;
-  chain->taped = -1;
+  td_chain_forget_tapes(chain);
   if (next)
     append_row(chain, row);
   else
@@ -208,7 +208,7 @@ bool td_chain_fold(TdMethod *method, gint64 *row, GError **error) {
   TdChain *chain = (TdChain *)method;
   size_t index = td_chain_find(chain, *row + 1);
   if (index > 0 && td_chain_block(chain, index)->first > chain->pinned) {
-    if (!td_chain_forward(chain, index, error))
+    if (!td_chain_forward(chain, index, false, error))
       return false;
     td_chain_sum(chain, index);
     g_array_remove_range(chain->blocks, 0, index);

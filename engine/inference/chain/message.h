@@ -44,6 +44,12 @@ static inline void td_message_copy(const TdMessage *from, TdMessage *to) {
   to->form = from->form;
 }
 
+static inline void td_message_exchange(TdMessage **left, TdMessage **right) {
+  TdMessage *held = *left;
+  *left = *right;
+  *right = held;
+}
+
 /* Whether two forward messages agree to 1e-13 standard deviations, or to rounding, in the slots that are carried. */
 bool td_forward_messages_agree(const TdMessage *left, const TdMessage *right, const bool *carried);
 

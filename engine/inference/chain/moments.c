@@ -10,7 +10,21 @@ static double *reserve(size_t count) {
   return g_aligned_alloc(count + TD_WIDEST, sizeof(double), TD_WIDEST * sizeof(double));
 }
 
-TdMoments *td_moments_new(const TdChainPlan *plan, size_t most_rows) {
+static size_t padded(size_t count) {
+  return (count + TD_WIDEST - 1) / TD_WIDEST * TD_WIDEST;
+}
+
+static size_t tape_size(const TdMoments *moments) {
+  return moments->state_room + moments->update_room + padded(TD_LANES + 1);
+}
+
+void td_moments_choose_tape(TdMoments *moments, size_t tape) {
+  moments->states = moments->tapes + tape * tape_size(moments);
+  moments->updates = moments->states + moments->state_room;
+  moments->update_ends = (size_t *)(moments->updates + moments->update_room);
+}
+
+TdMoments *td_moments_new(const TdChainPlan *plan, size_t most_rows, size_t tape_bytes) {
   size_t size = plan->size;
   TdMoments *moments = g_new0(TdMoments, 1);
   moments->kernels = (size <= TD_NARROW_CHAIN ? TD_BEST(td_narrow_moments) : TD_BEST(td_wide_moments))(size);
@@ -36,8 +50,10 @@ TdMoments *td_moments_new(const TdChainPlan *plan, size_t most_rows) {
     moments->identity[slot * (stride + 1)] = 1;
   moments->matrix = allocate(coefficients);
   moments->matrix_adjoints = allocate(coefficients);
-  moments->states = reserve(states * (size + 1) * stride);
-  moments->updates = reserve((updates + 1) * (stride + TD_WIDEST));
+  moments->state_room = padded(states * (size + 1) * stride);
+  moments->update_room = padded(updates * td_update_size(stride, moments->kernels.width));
+  moments->tape_count = MAX(1, tape_bytes / sizeof(double) / tape_size(moments));
+  moments->tapes = reserve(moments->tape_count * tape_size(moments));
   moments->present = g_new(guint32, observations + 1);
   moments->posteriors = allocate((span + 2) * span * moments->kernels.width);
   moments->gathered = allocate(2 * size * moments->kernels.width);
@@ -45,8 +61,8 @@ TdMoments *td_moments_new(const TdChainPlan *plan, size_t most_rows) {
 }
 
 void td_moments_free(TdMoments *moments) {
-  double *blocks[] = {moments->room,   moments->identity, moments->matrix,     moments->matrix_adjoints,
-                      moments->states, moments->updates,  moments->posteriors, moments->gathered};
+  double *blocks[] = {moments->room,  moments->identity,   moments->matrix,  moments->matrix_adjoints,
+                      moments->tapes, moments->posteriors, moments->gathered};
   for (size_t index = 0; index < G_N_ELEMENTS(blocks); index++)
     g_aligned_free(blocks[index]);
   g_free(moments->present);

@@ -44,7 +44,12 @@ struct TdMoments {
    * each as its gain followed by a TdInnovation. */
   double *states;
   double *updates;
-  size_t update_ends[TD_LANES + 1];
+  size_t *update_ends;
+  /* Those point into one of several tapes. */
+  double *tapes;
+  size_t tape_count;
+  size_t state_room;
+  size_t update_room;
   guint32 *present;
   double *posteriors; /* [1 + span][span][width]: the means and covariances that queries read, lane by lane. */
   double *gathered;   /* A form's coefficients, lane by lane. */
@@ -58,7 +63,13 @@ typedef struct {
   size_t observation;
 } TdInnovation;
 
-TdMoments *td_moments_new(const TdChainPlan *plan, size_t most_rows);
+static inline size_t td_update_size(size_t stride, size_t width) {
+  return stride + (sizeof(TdInnovation) / sizeof(double) + width - 1) / width * width;
+}
+
+/* Makes as many tapes as fit in `tape_bytes`, and at least one. */
+TdMoments *td_moments_new(const TdChainPlan *plan, size_t most_rows, size_t tape_bytes);
+void td_moments_choose_tape(TdMoments *moments, size_t tape);
 void td_moments_free(TdMoments *moments);
 
 /* Fills `matrix` for a block, and afterwards hands `matrix_adjoints` back to the registers. */

@@ -140,7 +140,7 @@ TD_INLINE void combine_rows(Shape shape, size_t rows, const double *weights, con
       EACH_VECTOR(vector, shape.vectors) odd[vector] += weights[row] * AT(matrix + row * shape.stride + start, vector);
       if (row + 1 < rows && row + 1 < shape.size)
         EACH_VECTOR(vector, shape.vectors)
-        even[vector] += weights[row + 1] * AT(matrix + (row + 1) * shape.stride + start, vector);
+      even[vector] += weights[row + 1] * AT(matrix + (row + 1) * shape.stride + start, vector);
     }
     if (rows > 1)
       EACH_VECTOR(vector, shape.vectors) even[vector] += odd[vector];
@@ -254,10 +254,6 @@ TD_INLINE bool store_message(Shape shape, const double *state, TdMessage *messag
 #else
 #define ROOM(name, number) double *restrict name = moments->room + (number) * (shape.stride + 1) * shape.stride
 #endif
-
-TD_INLINE size_t update_size(Shape shape) {
-  return shape.stride + (sizeof(TdInnovation) / sizeof(double) + WIDTH - 1) / WIDTH * WIDTH;
-}
 
 TD_INLINE double *taped_state(Shape shape, const TdMoments *moments, size_t number) {
   return moments->states + number * (shape.size + 1) * shape.stride;

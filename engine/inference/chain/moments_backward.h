@@ -249,8 +249,8 @@ TD_INLINE bool backward(Shape shape, TdMoments *moments, const TdRowBlock *block
       smooth_mean(shape, filtered, duals, local.smoothed);
     }
     for (size_t update = moments->update_ends[lane + 1]; update-- > moments->update_ends[lane];)
-      unobserve(shape, moments, &observed, lane, moments->updates + update * update_size(shape), duals, extra,
-                gradient ? &local : NULL);
+      unobserve(shape, moments, &observed, lane, moments->updates + update * td_update_size(shape.stride, WIDTH), duals,
+                extra, gradient ? &local : NULL);
     for (size_t layer = segment->layer_count; layer-- > 0;)
       if (!segment->layers[layer].identity)
         unstep(shape, moments, &segment->layers[layer], lane,

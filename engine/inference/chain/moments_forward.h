@@ -89,6 +89,8 @@ TD_INLINE TdForwardResult forward(Shape shape, TdMoments *moments, const TdRowBl
   Tally tally = {.product = 1, .least = 1, .most = 1};
   size_t states = 0;
   load_message(shape, block->incoming, state);
+  if (taped)
+    moments->update_ends[0] = 0;
   for (size_t lane = 0; lane < block->count; lane++) {
     for (const TdLayer *layer = segment->layers; layer < segment->layers + segment->layer_count; layer++) {
       if (taped)
@@ -99,13 +101,14 @@ TD_INLINE TdForwardResult forward(Shape shape, TdMoments *moments, const TdRowBl
     size_t count = list_present(&observed, lane, moments->present);
     for (size_t index = 0; index < count; index++, tally.count++) {
       size_t number = moments->present[index];
-      double *update = taped ? moments->updates + tally.count * update_size(shape) : NULL;
+      double *update = taped ? moments->updates + tally.count * td_update_size(shape.stride, WIDTH) : NULL;
       observe(shape, &observed.forms[number], moments->matrix + matrix_place(shape, &observed, lane, number),
               observed.span, lane, state, cross, &tally, update);
       if (taped)
         ((TdInnovation *)(update + shape.stride))->observation = number;
     }
-    moments->update_ends[lane + 1] = tally.count;
+    if (taped)
+      moments->update_ends[lane + 1] = tally.count;
   }
   if (taped)
     copy_rows(shape, shape.size + 1, state, taped_state(shape, moments, states));

@@ -5,9 +5,8 @@
 
 /* Bierman's update, one source at a time. The innovation so far, of variance s and with gain k, meets a source g of
  * variance d that loads on it by f. Their rotation leaves the source g - f k, of variance d s / (s + d f^2). */
-static inline __attribute__((always_inline)) void rotate_source(const TdSpread *spread, size_t source, double loading,
-                                                                double tolerance, TdSurprise *surprise,
-                                                                double *restrict gain) {
+TD_INLINE void rotate_source(const TdSpread *spread, size_t source, double loading, double tolerance,
+                             TdSurprise *surprise, double *restrict gain) {
   double *restrict generator = spread->generators + source * spread->size;
   double variance = spread->variances[source];
   double keep = 1;
@@ -35,7 +34,7 @@ static inline __attribute__((always_inline)) void rotate_source(const TdSpread *
   }
 }
 
-static double source_tolerance(const TdSpread *spread, size_t source, double tolerance) {
+TD_INLINE double source_tolerance(const TdSpread *spread, size_t source, double tolerance) {
   return spread->variances[source] == INFINITY ? tolerance : 4 * DBL_EPSILON;
 }
 

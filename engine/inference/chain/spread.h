@@ -21,7 +21,7 @@ static inline TdSpread td_message_spread(const TdMessage *message) {
 }
 
 /* A dot product that is 0 where its terms cancel to `tolerance` of their size. */
-static inline double td_clean_dot(size_t size, const double *left, const double *right, double tolerance) {
+TD_INLINE double td_clean_dot(size_t size, const double *left, const double *right, double tolerance) {
   double sum = 0;
   double magnitude = 0;
   for (size_t index = 0; index < size; index++) {
@@ -32,8 +32,8 @@ static inline double td_clean_dot(size_t size, const double *left, const double 
 }
 
 /* The same with sparse coefficients, at one lane. */
-static inline double td_sparse_dot(const TdSparseEntry *entries, size_t count, size_t lane, const double *values,
-                                   double tolerance) {
+TD_INLINE double td_sparse_dot(const TdSparseEntry *entries, size_t count, size_t lane, const double *values,
+                               double tolerance) {
   double sum = 0;
   double magnitude = 0;
   for (const TdSparseEntry *entry = entries; entry < entries + count; entry++) {
@@ -44,8 +44,7 @@ static inline double td_sparse_dot(const TdSparseEntry *entries, size_t count, s
   return fabs(sum) < tolerance * magnitude ? 0 : sum;
 }
 
-static inline double td_sparse_row_dot(TdSparse sparse, size_t row, size_t lane, const double *values,
-                                       double tolerance) {
+TD_INLINE double td_sparse_row_dot(TdSparse sparse, size_t row, size_t lane, const double *values, double tolerance) {
   return td_sparse_dot(sparse.entries + sparse.starts[row], sparse.starts[row + 1] - sparse.starts[row], lane, values,
                        tolerance);
 }

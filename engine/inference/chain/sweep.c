@@ -1,81 +1,21 @@
-/* The passes over the blocks, and the choice of form for each. */
+/* The passes over the blocks. */
 #include "inference/chain/chain.h"
 
-/* The uses of the spare messages. */
-enum { FRESH, CONVERTED, PASSED, NOTHING };
+/* In blocks. */
+#define LOOK_AHEAD ((size_t)3)
+#define LONGEST_WINDOW 32
 
-static void exchange(TdMessage **left, TdMessage **right) {
-  TdMessage *held = *left;
-  *left = *right;
-  *right = held;
-}
-
-static TdRoots *roots_of(TdChain *chain) {
-  if (!chain->roots)
-    chain->roots = td_roots_new(chain->system, chain->plan);
-  return chain->roots;
-}
-
-static bool run_program(TdChain *chain, size_t segment, bool queries, gint64 first, size_t count, GError **error) {
-  TdProgram *program = queries ? chain->plan->segments[segment].query_program : chain->plan->segments[segment].program;
-  bool *prepared = &chain->prepared[2 * segment + queries];
-  *prepared = *prepared || td_program_prepare(program, (double *)chain->system->graph->values->data, error);
-  return *prepared && td_program_run(program, first, count, error);
-}
-
-static TdRowBlock rows_of(const TdChain *chain, const TdBlock *block) {
-  return (TdRowBlock){&chain->plan->segments[block->segment], block->first, block->count, block->forward};
-}
-
-static bool evaluate(TdChain *chain, const TdBlock *block, GError **error) {
-  chain->taped = -1;
-  if (!run_program(chain, block->segment, false, block->first, block->count, error))
-    return false;
-  TdRowBlock rows = rows_of(chain, block);
-  if (rows.segment->observed.varying || chain->gathered != block->segment)
-    td_moments_gather(chain->moments, &rows);
-  chain->gathered = block->segment;
-  return true;
-}
-
-/* Leaves the outgoing message in spares[FRESH], in the fast form if that is sound. */
-static bool forward_block(TdChain *chain, TdBlock *block, GError **error) {
-  if (!evaluate(chain, block, error))
-    return false;
-  TdRowBlock rows = rows_of(chain, block);
-  TdMessage **spares = chain->spares;
-  const TdMomentKernels *kernels = &chain->moments->kernels;
-  if (block->forward->form == TD_FORM_FAST && !rows.segment->has_flat) {
-    bool taped = block[1].count == 0;
-    TdForwardResult result = kernels->forward(chain->moments, &rows, taped, spares[FRESH]);
-    block->evidence = result.evidence;
-    block->sharp = result.sharp;
-    block->careful = false;
-    if (result.trusted) {
-      chain->taped = taped ? block->first : -1;
-      return true;
-    }
-  }
-  block->careful = true;
-  if (!td_roots_forward(roots_of(chain), &rows, &block->evidence, spares[FRESH], error))
-    return false;
-  if (td_moments_from_roots(spares[FRESH], spares[CONVERTED]) &&
-      kernels->is_sound(chain->moments, spares[CONVERTED], NULL))
-    exchange(&spares[FRESH], &spares[CONVERTED]);
-  return true;
-}
-
-bool td_chain_forward(TdChain *chain, size_t end, GError **error) {
+bool td_chain_forward(TdChain *chain, size_t end, bool taped, GError **error) {
   for (; chain->stale_count > 0 && chain->stale_from < end; chain->stale_from++) {
     size_t index = chain->stale_from;
     TdBlock *block = td_chain_block(chain, index);
     if (!block->forward_stale)
       continue;
-    if (!forward_block(chain, block, error))
+    if (!td_block_forward(chain, index, taped, error))
       return false;
     if (block[1].forward_stale || block[1].count == 0 ||
-        !td_forward_messages_agree(chain->spares[FRESH], block[1].forward, chain->plan->carried)) {
-      exchange(&chain->spares[FRESH], &block[1].forward);
+        !td_forward_messages_agree(chain->spares[TD_FRESH], block[1].forward, chain->plan->carried)) {
+      td_message_exchange(&chain->spares[TD_FRESH], &block[1].forward);
       td_chain_mark(chain, index + 1);
     }
     block->forward_stale = block->answered = false;
@@ -95,7 +35,7 @@ static bool is_proper(const TdChain *chain) {
 
 /* A live chain may still be waiting for the rows that will settle a flat start. */
 static bool forward_all(TdChain *chain, GError **error) {
-  return td_chain_forward(chain, chain->blocks->len - 1, error) &&
+  return td_chain_forward(chain, chain->blocks->len - 1, false, error) &&
          (chain->live || is_proper(chain) || td_linear_fail_improper(chain->system, NULL, error));
 }
 
@@ -113,90 +53,122 @@ void td_chain_sum(TdChain *chain, size_t end) {
     block[1].total = block->total + block->evidence;
 }
 
-/* The backward message into the last row. */
-static const TdMessage *nothing_later(TdChain *chain) {
-  TdMessage *nothing = chain->spares[NOTHING];
-  nothing->form = td_chain_block(chain, chain->blocks->len - 1)->forward->form;
-  for (size_t row = 0; row < nothing->size; row++)
+/* The backward message that says nothing, out of the block at `index`. */
+static const TdMessage *nothing_from(TdChain *chain, size_t index) {
+  TdMessage *nothing = chain->spares[TD_NOTHING];
+  nothing->form = td_chain_block(chain, index)->forward->form;
+  for (size_t row = 0; nothing->form == TD_FORM_ROOTS && row < nothing->size; row++)
     td_message_variances(nothing)[row] = INFINITY;
   return nothing;
 }
 
-static bool try_fast(TdChain *chain, const TdBlock *block, TdBackwardJob *job) {
-  if (block->careful || job->later->form != TD_FORM_FAST || (job->answers && block->sharp))
-    return false;
-  TdRowBlock rows = rows_of(chain, block);
-  const TdMomentKernels *kernels = &chain->moments->kernels;
-  if (chain->taped != block->first)
-    kernels->forward(chain->moments, &rows, true, NULL);
-  chain->taped = block->first;
-  bool trusted = kernels->backward(chain->moments, &rows, job);
-  if (job->gradient)
-    td_moments_scatter(chain->moments, &rows);
-  /* The gradient needs no small difference, so it stands even where the rest must be redone. */
-  job->gradient = false;
-  return trusted && (!job->earlier || kernels->is_sound(chain->moments, block->forward, job->earlier));
+static const TdMessage *later_message(TdChain *chain, size_t index) {
+  return index + 2 == chain->blocks->len ? nothing_from(chain, index + 1) : td_chain_block(chain, index + 1)->backward;
 }
 
-/* If it is wanted, leaves the outgoing message in spares[FRESH], in the fast form if that is sound. */
-static bool backward_block(TdChain *chain, size_t index, TdBackwardJob job, bool wanted, GError **error) {
-  TdBlock *block = td_chain_block(chain, index);
-  TdMessage **spares = chain->spares;
-  job.earlier = wanted ? spares[FRESH] : NULL;
-  job.answers = chain->plan->segments[block->segment].asked.count > 0 ? job.answers : NULL;
-  if (!job.answers && !job.gradient && !wanted)
-    return true;
-  if ((chain->taped != block->first && !evaluate(chain, block, error)) ||
-      (job.answers && !run_program(chain, block->segment, true, block->first, block->count, error)))
+/* What a backward pass gives for all the rows that it passes. */
+typedef struct {
+  TdAnswer *answers;
+  bool gradient;
+} Yield;
+
+static bool yield_block(TdChain *chain, size_t index, const TdMessage *later, Yield yield, GError **error) {
+  const TdBlock *block = td_chain_block(chain, index);
+  TdBackwardJob job = {later, NULL, yield.answers, 0, block->count - 1, yield.gradient};
+  if (!td_block_backward(chain, index, job, index > 0, error))
     return false;
-  if (try_fast(chain, block, &job))
-    return true;
-  TdRowBlock rows = rows_of(chain, block);
-  if (!td_roots_forward(roots_of(chain), &rows, &(double){0}, NULL, error))
-    return false;
-  td_roots_backward(chain->roots, &rows, &job, block[1].forward);
-  if (wanted && block->forward->form == TD_FORM_FAST &&
-      td_duals_from_rows(chain->roots, block->forward, spares[FRESH], spares[CONVERTED]) &&
-      chain->moments->kernels.is_sound(chain->moments, block->forward, spares[CONVERTED]))
-    exchange(&spares[FRESH], &spares[CONVERTED]);
+  if (yield.gradient)
+    td_program_reverse(chain->plan->segments[block->segment].program, block->count);
   return true;
 }
 
-static const TdMessage *later_message(TdChain *chain, size_t index) {
-  if (index + 2 == chain->blocks->len)
-    return nothing_later(chain);
-  return chain->live ? td_chain_block(chain, index + 1)->backward : chain->spares[PASSED];
-}
-
-/* Runs a block backwards for all its rows, and hands its message on. */
-static bool sweep_block(TdChain *chain, size_t index, TdAnswer *answers, bool gradient, GError **error) {
+/* A live chain keeps each block's backward message, and marks the block before it if that has changed. */
+static bool refresh_block(TdChain *chain, size_t index, Yield yield, GError **error) {
   TdBlock *block = td_chain_block(chain, index);
-  TdBackwardJob job = {later_message(chain, index), NULL, answers, 0, block->count - 1, gradient};
-  if (!backward_block(chain, index, job, index > 0, error))
+  if (!yield_block(chain, index, later_message(chain, index), yield, error))
     return false;
   block->backward_stale = false;
-  block->answered |= answers != NULL;
-  if (!chain->live) {
-    exchange(&chain->spares[FRESH], &chain->spares[PASSED]);
-  } else if (index > 0) {
-    block->backward = block->backward ? block->backward : td_message_new(chain->plan->size);
-    if (block[-1].backward_stale ||
-        !td_backward_messages_agree(chain->spares[FRESH], block->backward, block->forward)) {
-      exchange(&chain->spares[FRESH], &block->backward);
-      block[-1].backward_stale = true;
-      block[-1].answered = false;
-    }
+  block->answered |= yield.answers != NULL;
+  if (index == 0)
+    return true;
+  block->backward = block->backward ? block->backward : td_message_new(chain->plan->size);
+  if (block[-1].backward_stale ||
+      !td_backward_messages_agree(chain->spares[TD_FRESH], block->backward, block->forward)) {
+    td_message_exchange(&chain->spares[TD_FRESH], &block->backward);
+    block[-1].backward_stale = true;
+    block[-1].answered = false;
   }
   return true;
+}
+
+/* Passes the message in spares[TD_PASSED] back over the blocks from `end - 1` to `start`. */
+static bool pass_back(TdChain *chain, size_t start, size_t end, Yield yield, GError **error) {
+  for (size_t index = end; index-- > start;) {
+    if (!yield_block(chain, index, chain->spares[TD_PASSED], yield, error))
+      return false;
+    td_message_exchange(&chain->spares[TD_FRESH], &chain->spares[TD_PASSED]);
+  }
+  return true;
+}
+
+static void begin_yield(TdChain *chain, Yield yield) {
+  for (size_t segment = 0; yield.gradient && segment < chain->plan->segment_count; segment++)
+    td_program_begin_reverse(chain->plan->segments[segment].program);
+}
+
+/* Most chains forget: rows far enough ahead no longer change a backward message. So a window of blocks goes forward
+ * and at once back, from its tapes, presuming the message that its last few blocks give. The next window yields that
+ * message again, from further on. Unless the two agree as an edit's messages must, `done` is false and nothing is kept.
+ */
+static bool sweep_windows(TdChain *chain, Yield yield, bool *done, GError **error) {
+  size_t count = chain->blocks->len - 1;
+  size_t window = chain->moments->tape_count;
+  TdMessage **spares = chain->spares;
+  *done = chain->stale_count == count && (count <= window || window >= 4 * LOOK_AHEAD);
+  for (size_t start = 0, kept; *done && start < count; start = kept) {
+    size_t end = MIN(count, start + (count <= window ? count : MIN(window, start ? LONGEST_WINDOW : 2 * LOOK_AHEAD)));
+    kept = end == count ? end : end - LOOK_AHEAD;
+    if (!td_chain_forward(chain, end, true, error) || (end == count && !forward_all(chain, error)))
+      return false;
+    td_message_copy(nothing_from(chain, end), spares[TD_PASSED]);
+    if (!pass_back(chain, kept, end, (Yield){0}, error))
+      return false;
+    td_message_copy(spares[TD_PASSED], spares[TD_GUESS]);
+    if (!pass_back(chain, start, kept, yield, error))
+      return false;
+    *done = start == 0 ||
+            td_backward_messages_agree(spares[TD_PASSED], spares[TD_PRESUMED], td_chain_block(chain, start)->forward);
+    td_message_exchange(&spares[TD_GUESS], &spares[TD_PRESUMED]);
+  }
+  return true;
+}
+
+/* With `all` false, a live chain skips the blocks whose last answers still hold. */
+static bool sweep(TdChain *chain, Yield yield, bool all, GError **error) {
+  size_t count = chain->blocks->len - 1;
+  bool done = false;
+  begin_yield(chain, yield);
+  if ((!chain->live && !sweep_windows(chain, yield, &done, error)) || !forward_all(chain, error))
+    return false;
+  for (size_t index = count; chain->live && index-- > 0;) {
+    const TdBlock *block = td_chain_block(chain, index);
+    if ((all || !block->answered || block->backward_stale) && !refresh_block(chain, index, yield, error))
+      return false;
+  }
+  if (chain->live || done)
+    return true;
+  begin_yield(chain, yield);
+  td_message_copy(nothing_from(chain, count), chain->spares[TD_PASSED]);
+  return pass_back(chain, 0, count, yield, error);
 }
 
 static bool answer_statics(TdChain *chain, TdAnswer *answers, GError **error) {
   const TdForms *asked = &chain->plan->segments[chain->plan->segment_count].asked;
   if (asked->count == 0)
     return true;
-  if (!run_program(chain, chain->plan->segment_count, true, 0, 1, error))
+  if (!td_chain_run_program(chain, chain->plan->segment_count, true, 0, 1, error))
     return false;
-  TdRoots *roots = roots_of(chain);
+  TdRoots *roots = td_chain_roots(chain);
   const TdMessage *last = td_chain_block(chain, chain->blocks->len - 1)->forward;
   if (last->form == TD_FORM_FAST)
     td_roots_from_moments(roots, last, roots->posterior);
@@ -210,44 +182,27 @@ static bool answer_row(TdChain *chain, TdAnswer *answers, gint64 row, GError **e
   chain->backward_top = MIN(chain->backward_top, chain->blocks->len - 2);
   for (; chain->backward_top > index; chain->backward_top--)
     if (td_chain_block(chain, chain->backward_top)->backward_stale &&
-        !sweep_block(chain, chain->backward_top, NULL, false, error))
+        !refresh_block(chain, chain->backward_top, (Yield){0}, error))
       return false;
   size_t lane = (size_t)(row - td_chain_block(chain, index)->first);
-  return backward_block(chain, index, (TdBackwardJob){later_message(chain, index), NULL, answers, lane, lane, false},
-                        false, error);
+  return td_block_backward(chain, index, (TdBackwardJob){later_message(chain, index), NULL, answers, lane, lane, false},
+                           false, error);
 }
 
 bool td_chain_answer(TdMethod *method, TdAnswer *answers, gint64 row, GError **error) {
   TdChain *chain = (TdChain *)method;
-  if (!forward_all(chain, error))
-    return false;
-  if (row > 0)
-    return answer_row(chain, answers, row, error);
-  for (size_t index = chain->blocks->len - 1; row != TD_STATIC_ONLY && index-- > 0;) {
-    const TdBlock *block = td_chain_block(chain, index);
-    bool held = chain->live && row == TD_WHAT_CHANGED && block->answered && !block->backward_stale;
-    if (!held && !sweep_block(chain, index, answers, false, error))
-      return false;
-  }
-  return answer_statics(chain, answers, error);
+  if (row < 0)
+    return sweep(chain, (Yield){answers, false}, row == TD_EVERYTHING, error) && answer_statics(chain, answers, error);
+  return forward_all(chain, error) &&
+         (row > 0 ? answer_row(chain, answers, row, error) : answer_statics(chain, answers, error));
 }
 
 bool td_chain_gradient(TdMethod *method, double *gradient, GError **error) {
   TdChain *chain = (TdChain *)method;
-  if (!forward_all(chain, error))
+  if (!sweep(chain, (Yield){NULL, true}, true, error))
     return false;
-  if (!is_proper(chain))
-    return td_linear_fail_improper(chain->system, NULL, error);
-  for (size_t index = chain->blocks->len - 1; index-- > 0;) {
-    const TdBlock *block = td_chain_block(chain, index);
-    TdProgram *program = chain->plan->segments[block->segment].program;
-    if (block[1].count == 0 || block[1].segment != block->segment)
-      td_program_begin_reverse(program);
-    if (!sweep_block(chain, index, NULL, true, error))
-      return false;
-    td_program_reverse(program, block->count);
-    if (index == 0 || block[-1].segment != block->segment)
-      td_program_end_reverse(program, gradient);
-  }
-  return true;
+  for (size_t segment = 0; segment < chain->plan->segment_count; segment++)
+    if (chain->prepared[2 * segment])
+      td_program_end_reverse(chain->plan->segments[segment].program, gradient);
+  return is_proper(chain) || td_linear_fail_improper(chain->system, NULL, error);
 }

@@ -14,11 +14,14 @@ typedef struct {
   size_t port_starts[TD_MOST_PORTS];
 } Step;
 
-static TdLinearBlock make_block(const Step *step, size_t lanes, double *const *arguments, double *const *results) {
-  TdLinearBlock block = {.count = lanes,
-                         .transition = results,
-                         .offset = results + step->outputs * step->inputs,
-                         .covariance = results + step->outputs * (step->inputs + 1)};
+static inline TdLinearBlock make_block(const Step *step, size_t lanes, double *const *arguments,
+                                       double *const *results) {
+  TdLinearBlock block;
+  block.count = lanes;
+  block.transition = results;
+  block.offset = results + step->outputs * step->inputs;
+  block.covariance = block.offset + step->outputs;
+  block.arguments[0] = NULL;
   for (size_t port = 1; port < TD_MOST_PORTS; port++)
     block.arguments[port] = step->binding->given[port] ? arguments + step->port_starts[port] : NULL;
   return block;

@@ -20,11 +20,11 @@ typedef struct {
   GArray *children;
 } Pass;
 
-static double *line(const Pass *pass, size_t slot) {
+TD_INLINE double *line(const Pass *pass, size_t slot) {
   return pass->lines + slot * pass->stride;
 }
 
-static double *projection(const Pass *pass, size_t slot) {
+TD_INLINE double *projection(const Pass *pass, size_t slot) {
   return line(pass, slot) + 1 + pass->width;
 }
 
