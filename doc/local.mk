@@ -8,3 +8,4 @@ dist_doc_DATA += doc/pictures.md
 docimagesdir = $(docdir)/images
 dist_docimages_DATA = doc/images/lmc-graph.svg doc/images/filled-gap.png
 dist_doc_DATA += doc/approximations.md doc/nodes.md doc/plugins.md
+dist_doc_DATA += doc/experiments.md

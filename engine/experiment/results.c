@@ -127,7 +127,7 @@ TdPlot *td_plot_convergence(const TdComparison *comparison) {
   g_autofree char *label = comparison->seeds > 1
                                ? g_strdup_printf("best value, mean ± sd of %zu seeds", comparison->seeds)
                                : g_strdup("best value");
-  td_plot_panel(plot, &(TdPanel){.x = {"step", TD_SCALE_WHOLE, 0, (double)comparison->steps}, .y.label = label});
+  td_plot_panel(plot, &(TdPanel){.x = {"step", TD_SCALE_WHOLE, .high = (double)comparison->steps}, .y.label = label});
   for (size_t arm = 0; comparison->seeds > 1 && arm < comparison->arm_count; arm++) {
     const TdSpread *best = comparison->arms[arm].best;
     for (size_t step = 0; step < count; step++) {
@@ -151,7 +151,8 @@ TdPlot *td_plot_convergence(const TdComparison *comparison) {
 TdPlot *td_plot_timing(const TdComparison *comparison) {
   g_autofree double *x = td_numbers_count(comparison->steps, 1);
   TdPlot *plot = td_plot_new(&(TdFigure){.panel_width = 400, .panel_height = 210});
-  td_plot_panel(plot, &(TdPanel){.x = {"step", TD_SCALE_WHOLE}, .y = {"median seconds for the step", TD_SCALE_LOG}});
+  td_plot_panel(plot, &(TdPanel){.x = {.label = "step", .scale = TD_SCALE_WHOLE},
+                                 .y = {.label = "median seconds for the step", .scale = TD_SCALE_LOG}});
   for (size_t arm = 0; arm < comparison->arm_count; arm++) {
     TdLayer line = layer_of(comparison, arm, TD_MARK_LINE, comparison->steps, x);
     line.y = comparison->arms[arm].median_seconds;

@@ -97,7 +97,7 @@ size_t td_dot_node(TdDot *dot, TdDotKind kind, const char *label) {
 
 void td_dot_edge(TdDot *dot, size_t from, size_t to, TdEdge edge, const char *label) {
   static const char *const styles[] = {
-      [TD_EDGE_FAINT] = "color=" FAINT, [TD_EDGE_PLAIN] = "weight=4", [TD_EDGE_SPINE] = "weight=40"};
+      [TD_EDGE_FAINT] = ("color=" FAINT), [TD_EDGE_PLAIN] = "weight=4", [TD_EDGE_SPINE] = "weight=40"};
   g_string_append_printf(dot->edges, "  n%zu -> n%zu [%s", from, to, styles[edge]);
   if (label) {
     g_string_append(dot->edges, ", label=");

@@ -203,9 +203,9 @@ static void add_map(const Drawing *drawing, const View *view) {
   g_autofree char *title = g_strdup_printf("%s of %s", view->kind == VIEW_MEAN_MAP ? "Mean" : "Sd", view->name);
   g_autofree double *x = td_numbers_count(width_of(posterior), 1);
   g_autofree double *y = td_numbers_count(length_of(posterior), 1);
-  td_plot_panel(
-      drawing->plot,
-      &(TdPanel){.title = title, .x = {"second index", TD_SCALE_WHOLE}, .y = {"first index", TD_SCALE_WHOLE}});
+  td_plot_panel(drawing->plot, &(TdPanel){.title = title,
+                                          .x = {.label = "second index", .scale = TD_SCALE_WHOLE},
+                                          .y = {.label = "first index", .scale = TD_SCALE_WHOLE}});
   td_plot_layer(drawing->plot,
                 &(TdLayer){TD_MARK_HEAT_MAP, .count = width_of(posterior), .x = x, .y = y, .rows = length_of(posterior),
                            .values = view->kind == VIEW_MEAN_MAP ? posterior->mean : posterior->sd});

@@ -6,14 +6,14 @@
 #define LOG_AXIS_RATIO 300
 
 double *td_trials_input(const TdStudy *study, size_t input) {
-  double *values = g_new(double, td_study_trial_count(study));
+  double *values = g_new0(double, td_study_trial_count(study));
   for (size_t index = 0; index < td_study_trial_count(study); index++)
     values[index] = td_study_trial(study, index + 1)->point[input];
   return values;
 }
 
 double *td_trials_objective(const TdStudy *study) {
-  double *values = g_new(double, td_study_trial_count(study));
+  double *values = g_new0(double, td_study_trial_count(study));
   for (size_t index = 0; index < td_study_trial_count(study); index++)
     values[index] = td_study_trial(study, index + 1)->objective;
   return values;
@@ -92,7 +92,7 @@ TdPlot *td_plot_progress(const TdStudy *study) {
   }
   TdPlot *plot = td_plot_new(&(TdFigure){.panel_height = 170});
   TdAxis axis = td_objective_axis(study);
-  td_plot_panel(plot, &(TdPanel){.x = {"trial", TD_SCALE_WHOLE}, .y = axis});
+  td_plot_panel(plot, &(TdPanel){.x = {.label = "trial", .scale = TD_SCALE_WHOLE}, .y = axis});
   if (!isnan(record))
     td_plot_layer(plot,
                   &(TdLayer){TD_MARK_STEPS, "best so far", TD_COLOUR_BLUE, .count = count, .x = numbers, .y = records});

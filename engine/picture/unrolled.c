@@ -29,7 +29,7 @@ static double *evaluate(const TdGraph *graph, size_t count, const TdTerm *terms,
   if (!td_program_prepare(program, (const double *)graph->values->data, error) ||
       !td_program_run(program, index, 1, error))
     return NULL;
-  double *values = g_new(double, count + 1);
+  double *values = g_new0(double, count + 1);
   for (size_t place = 0; place < count; place++) {
     TdRegister result = td_program_register(program, terms[place]);
     values[place] = td_register_get(&result, 0);

@@ -112,3 +112,32 @@ TEST(experiment, the_command_writes_the_four_files) {
   CHECK(wrong.status == 2);
   CHECK_CONTAINS(wrong.errors, "there are: \"=1+1\", \"other\"");
 }
+
+/* Odd trials show the second output. After n readings of 4, with prior and noise variances of 1, it is 4 n / (n + 1).
+ */
+TEST(experiment, alternating_trials_show_half_of_the_outputs_each) {
+  const char *text = "input x in 0..1\noutput y[2] = [0 * x, 4 + 0 * x]\nmaximize x\ninitial 0\nsteps %d\nseeds 1\n"
+                     "surrogate gp(length = 1e6, variance = 1, mean = 0, noise = 1)\nacquisition random\n"
+                     "arm \"a\"\nobserve alternating";
+  for (int steps = 2; steps <= 5; steps++) {
+    g_autofree char *experiment = g_strdup_printf(text, steps);
+    g_auto(Outcome) outcome = run_text(experiment, 1);
+    REQUIRE(outcome.comparison, outcome.error);
+    int seen = (steps + 1) / 2;
+    CHECK_CLOSE(outcome.comparison->arms->rmse.mean, 4.0 / (seen + 1) / sqrt(2), 1e-6);
+  }
+}
+
+TEST(experiment, on_the_shipped_problem_the_kernel_matrix_leads_the_chain) {
+  g_autoptr(TdHost) host = td_host_new();
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TdExperiment) experiment = td_experiment_load(host, "partial-obs", &error);
+  REQUIRE(experiment, error);
+  g_autoptr(TdComparison) comparison =
+      td_experiment_run(experiment, &(TdCompareOptions){.seeds = 4, .steps = 12}, &error);
+  REQUIRE(comparison && comparison->arm_count == 4, error);
+  for (size_t arm = 0; arm < 2; arm++)
+    CHECK(comparison->arms[arm + 2].best[12].mean > comparison->arms[arm].best[12].mean + 0.02);
+  g_auto(TestRun) other = test_shell("tidings compare which-method --seeds 1 --steps 2");
+  CHECK_CONTAINS(other.output, "\n\"tuned chain, partial\",");
+}
