@@ -91,6 +91,12 @@ static bool prepare(Stream *stream, Cli *cli, GError **error) {
   return stream->pipe != NULL;
 }
 
+/* The next file to be opened would take a closed one's place. */
+static bool check_descriptors(GError **error) {
+  return (fcntl(STDIN_FILENO, F_GETFD) >= 0 && fcntl(STDOUT_FILENO, F_GETFD) >= 0) ||
+         td_fail(error, TD_ERROR_FAILED, "standard input or standard output is closed");
+}
+
 static int signal_pipe[2];
 
 static void on_signal(G_GNUC_UNUSED int number) {
@@ -153,7 +159,8 @@ static void pump(Stream *stream) {
 
 static bool run(Cli *cli, GError **error) {
   g_auto(Stream) stream = {.window = TD_DEFAULT_WINDOW};
-  if (!parse(&stream, cli, error) || !catch_signals(error) || !prepare(&stream, cli, error))
+  if (!parse(&stream, cli, error) || !check_descriptors(error) || !catch_signals(error) ||
+      !prepare(&stream, cli, error))
     return false;
   size_t resumed = td_pipe_counts(stream.pipe).resumed;
   if (resumed)

@@ -23,6 +23,8 @@ TEST(stream_command, refuses_wrong_usage_and_takes_no_input) {
   g_auto(TestRun) run = test_shell("for option in --lag=-1 --window=0 --input=xml --format=summary --lag=1; do "
                                    "tidings stream a.model $option < /dev/null; echo $?; done");
   CHECK(g_str_equal(run.output, "2\n2\n2\n2\n0\n"));
+  g_auto(TestRun) closed = test_shell("tidings stream a.model <&-");
+  CHECK_CONTAINS(closed.errors, "is closed");
 }
 
 TEST(stream_command, a_closed_pipe_ends_it_quietly) {
