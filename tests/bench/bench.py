@@ -84,7 +84,8 @@ def run_part(part: str, python: str) -> tuple[list[Row], bool]:
     start = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=False)
-    print(f"{part}: {'FAILED after ' if done.returncode else ''}{time.perf_counter() - start:.0f} s", file=sys.stderr)
+    outcome = f", FAILED with status {done.returncode}" if done.returncode else ""
+    print(f"{part}: {time.perf_counter() - start:.0f} s{outcome}", file=sys.stderr)
     return [json.loads(line) for line in done.stdout.splitlines()], done.returncode == 0
 
 

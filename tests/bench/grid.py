@@ -63,12 +63,12 @@ def make_graph(grid: Grid) -> gtsam.GaussianFactorGraph:
     return graph
 
 
-def gtsam_means(graph: gtsam.GaussianFactorGraph, ordering: gtsam.Ordering.OrderingType) -> Array:
-    return np.asarray(graph.eliminateMultifrontal(ordering).optimize().vector())
+def gtsam_means(graph: gtsam.GaussianFactorGraph) -> Array:
+    return np.asarray(graph.optimize().vector())
 
 
-def gtsam_marginals(graph: gtsam.GaussianFactorGraph, ordering: gtsam.Ordering.OrderingType) -> Array:
-    tree = graph.eliminateMultifrontal(ordering)
+def gtsam_marginals(graph: gtsam.GaussianFactorGraph) -> Array:
+    tree = graph.eliminateMultifrontal()
     means = tree.optimize().vector()
     return np.array([means, np.sqrt([tree.marginalCovariance(cell)[0, 0] for cell in range(len(means))])])
 
@@ -102,10 +102,10 @@ def main() -> None:
 
     seconds, answer = infer("grid.model", "grid.csv", "--show=u")
     marginals = np.array([answer["posterior"]["u"][moment] for moment in ("mean", "sd")]).reshape(2, -1)
-    graph, orderings = make_graph(grid), [gtsam.Ordering.OrderingType.COLAMD, gtsam.Ordering.OrderingType.METIS]
-    peers = {"GTSAM": [partial(gtsam_means, graph, ordering) for ordering in orderings]}
+    graph = make_graph(grid)
+    peers = {"GTSAM": [partial(gtsam_means, graph)]}
     compare(f"{title}: means (ours with variances)", seconds, marginals[0], peers, 1e-9)
-    peers = {"GTSAM": [partial(gtsam_marginals, graph, ordering) for ordering in orderings]}
+    peers = {"GTSAM": [partial(gtsam_marginals, graph)]}
     compare(f"{title}: means and variances", seconds, marginals, peers, 1e-9)
 
     seconds, answer = infer("grid.model", "grid.csv", "--show=none", "--fit", *settings(link=START, noise=START))

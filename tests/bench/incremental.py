@@ -27,7 +27,7 @@ def make_update(row: int, fix: Array) -> Update:
     factors, guess, zero = gtsam.NonlinearFactorGraph(), gtsam.Values(), np.zeros(2)
     factors.add(gtsam.BetweenFactorPoint2(row - 1, row, zero, drift) if row else gtsam.PriorFactorPoint2(0, zero, wide))
     factors.add(gtsam.PriorFactorPoint2(row, fix, noise))
-    guess.insertPoint2(row, fix)
+    guess.insert(row, fix)
     return factors, guess
 
 
