@@ -58,7 +58,7 @@ def run_tidings(start: Parameters, *options: str) -> tuple[float, Any]:
     return infer("hmm.model", "y.csv", *options)
 
 
-def make_hmmlearn(start: Parameters) -> Any:
+def make_hmmlearn(start: Parameters) -> GaussianHMM:
     states = len(start.levels)
     model = GaussianHMM(
         states, implementation="scaling", init_params="", params="tmc", covars_prior=0, n_iter=10000, tol=LEAST_GAIN
@@ -70,23 +70,23 @@ def make_hmmlearn(start: Parameters) -> Any:
     return model
 
 
-def dynamax_inputs(at: Parameters, readings: Any) -> tuple[Any, Any, Any]:
+def dynamax_inputs(at: Parameters, readings: jax.Array) -> tuple[Any, Any, Any]:
     states = len(at.levels)
     return jnp.full(states, 1 / states), at.moves, jax.scipy.stats.norm.logpdf(readings[:, None], at.levels, at.sds)
 
 
 @jax.jit
-def dynamax_evidence(at: Parameters, readings: Any) -> Any:
+def dynamax_evidence(at: Parameters, readings: jax.Array) -> jax.Array:
     return hmm_filter(*dynamax_inputs(at, readings)).marginal_loglik
 
 
 @jax.jit
-def dynamax_smooth(at: Parameters, readings: Any) -> Any:
+def dynamax_smooth(at: Parameters, readings: jax.Array) -> jax.Array:
     return hmm_smoother(*dynamax_inputs(at, readings)).smoothed_probs
 
 
 @jax.jit
-def dynamax_improve(at: Parameters, readings: Any) -> tuple[Parameters, Any]:
+def dynamax_improve(at: Parameters, readings: jax.Array) -> tuple[Parameters, Any]:
     posterior = hmm_smoother(*dynamax_inputs(at, readings))
     shares = posterior.smoothed_probs / posterior.smoothed_probs.sum(0)
     levels = readings @ shares
@@ -95,7 +95,7 @@ def dynamax_improve(at: Parameters, readings: Any) -> tuple[Parameters, Any]:
     return Parameters(moves, levels, sds), posterior.marginal_loglik
 
 
-def dynamax_fit(at: Parameters, readings: Any) -> float:
+def dynamax_fit(at: Parameters, readings: jax.Array) -> float:
     previous = -float("inf")
     while True:
         at, evidence = dynamax_improve(at, readings)

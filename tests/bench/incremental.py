@@ -48,7 +48,7 @@ def main() -> None:
     write_csv("fixes.csv", fixes)
     Path("walk.model").write_text(MODEL)
     text = Path("fixes.csv").read_bytes()
-    ours, done = best_time(lambda: execute("tidings", "stream", "walk.model", "--show=x", input=text))
+    ours, done = best_time(lambda: execute("tidings", "stream", "walk.model", "--show=x", stdin=text))
     updates = [make_update(row, fixes[row]) for row in range(peer_rows)]
     theirs, (mean, covariance) = best_time(lambda: run_isam(updates))
     x = json.loads(done.stdout.splitlines()[peer_rows - 1])["posterior"]["x"]

@@ -3,6 +3,7 @@
 Smoothing gives the means and the standard deviations of design x, stacked.
 """
 
+from collections.abc import Iterable
 from functools import partial
 
 import jax
@@ -36,8 +37,9 @@ def statsmodels_smooth(model: KalmanSmoother, design: Array) -> Array:
     return np.stack([means @ design.T, np.sqrt(covariances.reshape(len(means), -1) @ squares)])
 
 
-def dynamax_parameters(system: System) -> ParamsLGSSM:
-    start, moves, gains, design, noise = map(jnp.asarray, system)
+def dynamax_parameters(matrices: Iterable[Array | jax.Array]) -> ParamsLGSSM:
+    """The matrices are those of a System, in its order."""
+    start, moves, gains, design, noise = map(jnp.asarray, matrices)
     return make_lgssm_params(jnp.zeros(len(start)), start, moves, gains, design, noise)
 
 

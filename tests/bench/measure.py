@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -25,10 +25,12 @@ def report(work: str, ours: float, peer: str, theirs: float, target: float | Non
     print(json.dumps(row), flush=True)
 
 
-def execute(*command: object, **options: Any) -> subprocess.CompletedProcess[bytes]:  # noqa: ANN401
+def execute(
+    *command: object, stdout: IO[str] | int = subprocess.PIPE, stdin: bytes | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """Ends the part, with the command's own message, if the command fails."""
     words = [str(word) for word in command]
-    done = subprocess.run(words, check=False, **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
+    done = subprocess.run(words, check=False, input=stdin, stdout=stdout, stderr=subprocess.PIPE)
     if done.returncode:
         sys.exit(f"{shlex.join(words)[:300]} ended with status {done.returncode}\n{done.stderr.decode()}")
     return done

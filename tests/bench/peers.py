@@ -24,5 +24,6 @@ def compare(work: str, seconds: float, answer: ArrayLike, peers: Peers, toleranc
     for peer, settings in peers.items():
         runs = [best_time(setting) for setting in settings]
         for _, theirs in runs:
-            np.testing.assert_allclose(answer, theirs, rtol=0, atol=tolerance, err_msg=f"{work}: {peer} disagrees")
+            message = f"{work}: {peer} disagrees"
+            np.testing.assert_allclose(np.asarray(answer), np.asarray(theirs), rtol=0, atol=tolerance, err_msg=message)
         report(work, seconds, peer, min(run[0] for run in runs), target)

@@ -71,7 +71,7 @@ def main() -> None:
     random = np.random.default_rng(2)
     values = random.normal(size=(ROWS, OUTPUTS)).round(4)
     values[random.random(values.shape) < 0.3] = np.nan
-    write_csv("rows.csv", values, STEP * np.arange(ROWS))
+    write_csv("rows.csv", values, STEP * np.arange(ROWS, dtype=np.float64))
     lines = (json.dumps({"t": row * STEP, "y": cells}) + "\n" for row, cells in enumerate(values.tolist()))
     Path("rows.jsonl").write_text("".join(lines).replace("NaN", "null"))
     theirs, wanted = best_time(partial(run_peer, values))

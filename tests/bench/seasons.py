@@ -107,8 +107,8 @@ def fitting_peers(season: Season, values: Array) -> Peers:
     def loss(logs: jax.Array) -> jax.Array:
         gains = jnp.tensordot(jnp.exp(logs), np.array([unit.gains for unit in units]), 1)
         noise = jnp.tensordot(jnp.exp(logs), np.array([unit.noise for unit in units]), 1)
-        system = units[0]._replace(gains=gains, noise=noise)
-        return -dynamax_evidence(dynamax_parameters(system), values[:, None]) / len(values)
+        parameters = dynamax_parameters([units[0].start, units[0].moves, gains, units[0].design, noise])
+        return -dynamax_evidence(parameters, values[:, None]) / len(values)
 
     return {
         "statsmodels": [lambda: model.loglike(model.fit(start, maxiter=500, disp=False, return_params=True))],
