@@ -6,3 +6,4 @@ dist_models_DATA += models/houses.csv models/sales.csv models/sensors.csv models
 dist_models_DATA += models/partial-obs.experiment
 dist_models_DATA += models/which-method.experiment
 dist_models_DATA += models/adaptive.model models/beacons.model models/robust.model models/ranges.csv models/spikes.csv
+dist_models_DATA += models/reaction.study models/spill.study

@@ -17,8 +17,10 @@
 #define SHARE_OF_ROOM 0.6
 /* A peak is settled when its expected gain is under these shares of the progress since the first trials, and of the
  * gap to the best trial. */
-#define GAIN_OF_PROGRESS 1e-7
+#define GAIN_OF_PROGRESS 1e-8
 #define GAIN_OF_GAP 0.01
+/* The best one is polished when its gain is under this share of that. */
+#define POLISH 1e-7
 /* The chances that a local fit tries fresh starts, and other warps. */
 #define SEARCH_CHANCE 0.05
 #define WARP_CHANCE 0.2
@@ -126,20 +128,45 @@ static bool step(const TdRefinement *refinement, const TdTerrain *terrain, Patch
   return td_climb(&outlook, choices, STARTS, point, score, error);
 }
 
+static void append_number(GArray *numbers, size_t number) {
+  g_array_append_vals(numbers, &(double){(double)number}, 1);
+}
+
+/* The best peak, once it is settled, still gets every other local step, until it is polished. */
+static size_t choose_peak(const TdRefinement *refinement, const TdTerrain *terrain, double *room) {
+  size_t leader = td_leader(terrain->rows->count, terrain->merits, INFINITY);
+  if (leader == SIZE_MAX)
+    return leader;
+  bool polished = td_terrain_lists(terrain, refinement->polished, leader);
+  size_t peak = polished || td_ledger_count(refinement->ledger) % 4 ? td_terrain_find_peak(terrain, room) : SIZE_MAX;
+  if (peak != SIZE_MAX || polished)
+    return peak;
+  *room = INFINITY;
+  return leader;
+}
+
 static bool refine(const TdRefinement *refinement, TdTerrain *terrain, double *point, bool *found, GError **error) {
   const TdPlan *plan = refinement->ledger->plan;
   g_auto(Patch) patch = {0};
-  if ((patch.peak = td_terrain_find_peak(terrain, &patch.room)) == SIZE_MAX)
+  if ((patch.peak = choose_peak(refinement, terrain, &patch.room)) == SIZE_MAX)
     return true;
   lay_out(terrain, &plan->space, &patch);
   double score = -INFINITY;
   bool waiting = false;
   if (!learn(refinement, &patch, error) || !step(refinement, terrain, &patch, point, &score, &waiting, error))
     return false;
-  *found = score > log(needed_gain(terrain, plan, &patch));
-  double number = (double)terrain->rows->records[patch.peak]->trial.number;
-  if (!*found && !waiting)
-    g_array_append_val(terrain->settled, number);
+  double needed = log(needed_gain(terrain, plan, &patch));
+  bool leads = isinf(patch.room);
+  *found = score > needed + (leads ? log(POLISH) : 0);
+  if (score > needed || waiting)
+    return true;
+  size_t number = terrain->rows->records[patch.peak]->trial.number;
+  if (!td_terrain_lists(terrain, terrain->settled, patch.peak))
+    append_number(terrain->settled, number);
+  if (*found)
+    append_number(terrain->settled, td_ledger_count(refinement->ledger) + 1);
+  else if (leads)
+    append_number(refinement->polished, number);
   return true;
 }
 

@@ -11,7 +11,8 @@
 typedef struct {
   const TdLedger *ledger;
   const TdWarpRole *roles;
-  GArray *state; /* double: what the last local learner saved, from which the next starts. */
+  GArray *state;    /* double: what the last local learner saved, from which the next starts. */
+  GArray *polished; /* double: the numbers of the trials that no step can usefully better. */
   TdRandom *random;
 } TdRefinement;
 

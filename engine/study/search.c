@@ -23,11 +23,15 @@
  * both alike. */
 #define SUCCESS_SLACK 0.8
 
+/* Late in the search of a pool, only long shots could beat the best trial, while good candidates are left untried.
+ * The mark to beat then moves down the ranking, by a place for each so many trials. */
+enum { EARLY_ROWS = 40, ROWS_A_RANK = 5, LOWEST_RANK = 8 };
+
 enum { LEADERS = 3, MOST_SCATTERED = 1024, MOST_DRAWN = 1000 };
 
 /* The parts of the memory, each an array of doubles. */
-enum { PART_OUTPUTS, PART_SUCCESS, PART_LOCAL, PART_SETTLED, PART_COUNT };
-static const char *const part_names[] = {"outputs", "success", "local", "settled"};
+enum { PART_OUTPUTS, PART_SUCCESS, PART_LOCAL, PART_SETTLED, PART_POLISHED, PART_COUNT };
+static const char *const part_names[] = {"outputs", "success", "local", "settled", "polished"};
 
 struct TdSearch {
   const TdLedger *ledger;
@@ -229,8 +233,14 @@ static double *look(TdSearch *search, const TdTrialRows *rows, TdOutlook *outloo
     return NULL;
   outlook->forecast = search->outputs.forecast;
   double *merits = td_merits(outlook->forecast, rows, error);
-  if (merits)
-    td_outlook_rank(outlook, rows->count, merits);
+  if (!merits)
+    return NULL;
+  td_outlook_rank(outlook, rows->count, merits);
+  size_t late = search->plan->candidates && rows->count > EARLY_ROWS ? rows->count - EARLY_ROWS : 0;
+  for (size_t rank = MIN(late / ROWS_A_RANK, LOWEST_RANK); rank > 0; rank--) {
+    size_t next = td_leader(rows->count, merits, outlook->best);
+    outlook->best = next == SIZE_MAX ? outlook->best : merits[next];
+  }
   return merits;
 }
 
@@ -254,11 +264,12 @@ static bool propose(TdSearch *search, double *point, bool *found, GError **error
   *found = false;
   if (td_plan_refines(plan)) {
     TdTerrain terrain = {&outlook, &rows, merits, .settled = search->parts[PART_SETTLED]};
-    TdRefinement refinement = {search->ledger, search->roles, search->parts[PART_LOCAL], &random};
+    TdRefinement refinement = {search->ledger, search->roles, search->parts[PART_LOCAL], search->parts[PART_POLISHED],
+                               &random};
     if (!td_refine(&refinement, &terrain, point, found, error))
       return false;
     size_t leader = td_leader(rows.count, merits, INFINITY);
-    bool settled = leader != SIZE_MAX && td_terrain_is_settled(&terrain, leader);
+    bool settled = leader != SIZE_MAX && td_terrain_lists(&terrain, terrain.settled, leader);
     outlook.inward = td_random_uniform(&random) > INWARD_CHANCE ? 0 : settled ? SETTLED_INWARD : INWARD;
     outlook.margin = SETTLED_MARGIN * outlook.spread;
     outlook.best += settled ? outlook.margin : 0;

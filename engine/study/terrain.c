@@ -54,9 +54,9 @@ void td_terrain_clear(TdTerrain *terrain) {
   g_clear_pointer(&terrain->lengths, g_free);
 }
 
-bool td_terrain_is_settled(const TdTerrain *terrain, size_t row) {
-  for (size_t index = 0; index < terrain->settled->len; index++)
-    if (g_array_index(terrain->settled, double, index) == (double)terrain->rows->records[row]->trial.number)
+bool td_terrain_lists(const TdTerrain *terrain, const GArray *numbers, size_t row) {
+  for (size_t index = 0; index < numbers->len; index++)
+    if (g_array_index(numbers, double, index) == (double)terrain->rows->records[row]->trial.number)
       return true;
   return false;
 }
@@ -125,7 +125,7 @@ size_t td_terrain_find_peak(const TdTerrain *terrain, double *room) {
   g_autoptr(TdBeliever) believer = NULL;
   for (size_t rank = 0; rank < MIN(count, MOST_PEAK_RANK); rank++) {
     size_t row = ranked[rank].row;
-    if (td_terrain_is_settled(terrain, row))
+    if (td_terrain_lists(terrain, terrain->settled, row))
       continue;
     size_t nearest = 0;
     *room = INFINITY;

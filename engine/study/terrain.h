@@ -7,7 +7,7 @@ typedef struct {
   const TdOutlook *outlook; /* Over the whole space, with nothing imagined. */
   const TdTrialRows *rows;
   const double *merits;
-  GArray *settled; /* double: the numbers of the trials that have been refined as far as is useful. */
+  GArray *settled; /* double: the numbers of the trials that have been refined far enough to look elsewhere. */
 
   /* Set by td_terrain_survey. */
   double *units;   /* [row][input] */
@@ -19,7 +19,8 @@ typedef struct {
 void td_terrain_survey(TdTerrain *terrain);
 void td_terrain_clear(TdTerrain *terrain);
 
-bool td_terrain_is_settled(const TdTerrain *terrain, size_t row);
+/* Whether a row's trial is in an array of numbers, such as the settled ones. */
+bool td_terrain_lists(const TdTerrain *terrain, const GArray *numbers, size_t row);
 
 typedef struct {
   double key;

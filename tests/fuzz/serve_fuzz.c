@@ -1,7 +1,8 @@
 /* Sends any lines to a study that has some trials. Each must get one line of valid JSON. */
+#include "tests/fuzz/study_host.h"
+
 #include <jansson.h>
 #include <stdlib.h>
-#include <tidings/tidings.h>
 
 enum { MOST_TRIALS = 30 };
 
@@ -40,9 +41,7 @@ static void answer(TdStudy *study, const char *line) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-  static TdHost *host;
-  host = host ? host : td_host_new();
-  g_autoptr(TdStudy) study = td_study_parse(host, "fuzz", text, NULL, NULL);
+  g_autoptr(TdStudy) study = td_study_parse(study_host(), "fuzz", text, NULL, NULL);
   if (!study)
     abort();
   g_autofree char *input = g_strndup(length ? (const char *)bytes : "", length);

@@ -1,6 +1,7 @@
 /* Reads any bytes as a study file, and runs a few trials of what it accepts. */
+#include "tests/fuzz/study_host.h"
+
 #include <stdlib.h>
-#include <tidings/tidings.h>
 
 enum { TRIALS = 5, MOST_SIZE = 12 };
 
@@ -21,12 +22,10 @@ static void run_trials(TdStudy *study) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-  static TdHost *host;
-  host = host ? host : td_host_new();
   g_autofree char *text = g_strndup((const char *)bytes, length);
   if (!text || (strchr(text, '/') && (strstr(text, "candidates") || strstr(text, "model")))) /* It reads no files. */
     return 0;
-  g_autoptr(TdStudy) study = td_study_parse(host, "/nonexistent/fuzz.study", text, NULL, NULL);
+  g_autoptr(TdStudy) study = td_study_parse(study_host(), "/nonexistent/fuzz.study", text, NULL, NULL);
   if (!study)
     return 0;
   g_free(td_study_describe(study));

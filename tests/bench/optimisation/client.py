@@ -26,9 +26,7 @@ def serve(study: str, pool: str = "") -> Iterator[Request]:
             "--threads",
             "1",
         ]
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        ) as server:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
 
             def request(op: str, **fields: object) -> dict[str, Any]:
                 assert server.stdout

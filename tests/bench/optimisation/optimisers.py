@@ -2,10 +2,13 @@
 
 import importlib
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from client import serve
 from problems import Input, Point, Problem
+
+if TYPE_CHECKING:
+    from optuna import Trial
 
 Measure = Callable[[Point], list[float]]
 Optimiser = Callable[[Problem, Measure, int], None]
@@ -13,26 +16,17 @@ Optimiser = Callable[[Problem, Measure, int], None]
 
 def domain(item: Input) -> str:
     if item.kind == "category":
-        return (
-            "{" + ", ".join(f'"{label}"' for label in range(int(item.high) + 1)) + "}"
-        )
+        return "{" + ", ".join(f'"{label}"' for label in range(int(item.high) + 1)) + "}"
     return f"{item.low}..{item.high} {'' if item.kind == 'real' else item.kind}"
 
 
 def run_tidings(problem: Problem, measure: Measure, seed: int) -> None:
-    study = (
-        "".join(
-            f"input x{i} in {domain(item)}\n" for i, item in enumerate(problem.inputs)
-        )
-        + f"seed {seed}\n"
-    )
+    study = "".join(f"input x{i} in {domain(item)}\n" for i, item in enumerate(problem.inputs)) + f"seed {seed}\n"
     if problem.misfit:
         study += f"output y[{len(problem.misfit[1])}]\nminimize sum((y - {problem.misfit[1]})^2)\n"
     else:
         study += f"output y[{1 + len(problem.limits)}]\nminimize y[1]\n"
-        study += "".join(
-            f"require y[{2 + i}] <= 0\n" for i in range(len(problem.limits))
-        )
+        study += "".join(f"require y[{2 + i}] <= 0\n" for i in range(len(problem.limits)))
     with serve(study) as request:
         for _ in range(problem.trials):
             trial = request("ask")
@@ -45,7 +39,7 @@ def run_tidings(problem: Problem, measure: Measure, seed: int) -> None:
             )
 
 
-def suggest(trial: Any, name: str, item: Input) -> float:
+def suggest(trial: "Trial", name: str, item: Input) -> float:
     if item.kind == "category":
         return float(trial.suggest_categorical(name, list(range(int(item.high) + 1))))
     if item.kind == "integer":
@@ -58,21 +52,13 @@ def optuna_with(sampler: str) -> Optimiser:
         optuna = importlib.import_module("optuna")
         optuna.logging.set_verbosity(optuna.logging.ERROR)
 
-        def objective(trial: Any) -> float:
-            value, *limits = measure(
-                [suggest(trial, f"x{i}", item) for i, item in enumerate(problem.inputs)]
-            )
+        def objective(trial: "Trial") -> float:
+            value, *limits = measure([suggest(trial, f"x{i}", item) for i, item in enumerate(problem.inputs)])
             trial.set_user_attr("limits", limits)
             return value
 
-        options = (
-            {"constraints_func": lambda trial: trial.user_attrs["limits"]}
-            if problem.limits
-            else {}
-        )
-        study = optuna.create_study(
-            sampler=getattr(optuna.samplers, sampler)(seed=seed, **options)
-        )
+        options = {"constraints_func": lambda trial: trial.user_attrs["limits"]} if problem.limits else {}
+        study = optuna.create_study(sampler=getattr(optuna.samplers, sampler)(seed=seed, **options))
         study.optimize(objective, problem.trials)
 
     return run
@@ -85,8 +71,8 @@ def run_genoxide(problem: Problem, measure: Measure, seed: int) -> None:
         importlib.import_module("numpy"),
     )
 
-    def fitness(point: Any) -> object:
-        value, *limits = measure(point.tolist())
+    def fitness(point: Point) -> object:
+        value, *limits = measure([float(value) for value in point])
         return (value, numpy.array(limits)) if limits else value
 
     genome = genoxide.Real([(item.low, item.high) for item in problem.inputs])
@@ -97,29 +83,17 @@ def run_genoxide(problem: Problem, measure: Measure, seed: int) -> None:
 
 def run_botorch(problem: Problem, measure: Measure, seed: int) -> None:
     """SingleTaskGP and LogEI, after 10 Sobol points."""
-    torch, botorch, gpytorch = (
-        importlib.import_module(name) for name in ("torch", "botorch", "gpytorch")
-    )
+    torch, botorch, gpytorch = (importlib.import_module(name) for name in ("torch", "botorch", "gpytorch"))
     torch.manual_seed(seed)
-    low, high = torch.tensor(
-        [(item.low, item.high) for item in problem.inputs], dtype=torch.double
-    ).T
+    low, high = torch.tensor([(item.low, item.high) for item in problem.inputs], dtype=torch.double).T
     cube = torch.stack([torch.zeros_like(low), torch.ones_like(low)])
-    points = torch.quasirandom.SobolEngine(len(low), scramble=True, seed=seed).draw(
-        10, dtype=torch.double
-    )
+    points = torch.quasirandom.SobolEngine(len(low), scramble=True, seed=seed).draw(10, dtype=torch.double)
     values = [[-measure((low + (high - low) * point).tolist())[0]] for point in points]
     while len(values) < problem.trials:
-        model = botorch.models.SingleTaskGP(
-            points, torch.tensor(values, dtype=torch.double)
-        )
-        botorch.fit.fit_gpytorch_mll(
-            gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model)
-        )
+        model = botorch.models.SingleTaskGP(points, torch.tensor(values, dtype=torch.double))
+        botorch.fit.fit_gpytorch_mll(gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model))
         improvement = botorch.acquisition.LogExpectedImprovement(model, max(values)[0])
-        point, _ = botorch.optim.optimize_acqf(
-            improvement, cube, q=1, num_restarts=10, raw_samples=512
-        )
+        point, _ = botorch.optim.optimize_acqf(improvement, cube, q=1, num_restarts=10, raw_samples=512)
         points = torch.cat([points, point])
         values.append([-measure((low + (high - low) * point[0]).tolist())[0]])
 

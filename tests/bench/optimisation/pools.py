@@ -26,15 +26,11 @@ def read(path: Path, inputs: list[str], output: str) -> dict[Key, float]:
     replicates = defaultdict(list)
     with path.open(newline="") as file:
         for row in csv.DictReader(file):
-            replicates[tuple(cell(row[name]) for name in inputs)].append(
-                float(row[output])
-            )
+            replicates[tuple(cell(row[name]) for name in inputs)].append(float(row[output]))
     return {key: mean(values) for key, values in replicates.items()}
 
 
-def search(
-    path: Path, inputs: list[str], output: str, seeds: int, rounds: int, batch: int
-) -> list[list[float]]:
+def search(path: Path, inputs: list[str], output: str, seeds: int, rounds: int, batch: int) -> list[list[float]]:
     """For each seed, the values in the order in which they were found."""
     values = read(path, inputs, output)
     study = f'candidates "pool.csv"\ninput {", ".join(inputs)}\noutput y\nmaximize y\n'
@@ -55,20 +51,12 @@ def main(folder: Path, seeds: int) -> None:
     thirtieth = sorted(read(*barrel).values())[-30]
     runs = search(*barrel, seeds, rounds=100, batch=1)
     for trials in (50, 100):
-        found = median(
-            sum(value >= thirtieth for value in run[:trials]) for run in runs
-        )
-        print(
-            f"crossed barrel: the median run finds {found} of the best 30 in {trials} trials"
-        )
+        found = median(sum(value >= thirtieth for value in run[:trials]) for run in runs)
+        print(f"crossed barrel: the median run finds {found} of the best 30 in {trials} trials")
     conditions = ["base", "ligand", "solvent", "concentration", "temperature"]
-    runs = search(
-        folder / "arylation.csv", conditions, "yield", seeds, rounds=10, batch=5
-    )
+    runs = search(folder / "arylation.csv", conditions, "yield", seeds, rounds=10, batch=5)
     for trials in (20, 50):
-        print(
-            f"arylation: the mean best yield is {mean(max(run[:trials]) for run in runs):.1f} after {trials} trials"
-        )
+        print(f"arylation: the mean best yield is {mean(max(run[:trials]) for run in runs):.1f} after {trials} trials")
 
 
 if __name__ == "__main__":

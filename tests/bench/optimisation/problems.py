@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import cos, exp, pi, sin, sqrt
 
 Point = Sequence[float]
@@ -24,9 +25,7 @@ class Problem:
     trials: int
     noise_sd: float = 0.0
     limits: tuple[Function, ...] = ()  # Measured with f; each must be at most 0.
-    misfit: tuple[Callable[[Point], list[float]], list[float]] | None = (
-        None  # f as outputs, and their targets.
-    )
+    misfit: tuple[Callable[[Point], list[float]], list[float]] | None = None  # f as outputs, and their targets.
 
 
 def box(*bounds: tuple[float, float]) -> list[Input]:
@@ -45,16 +44,8 @@ def branin(x: Point) -> float:
 def hartmann(scales: list[list[float]], centres: list[list[int]]) -> Function:
     def f(x: Point) -> float:
         return -sum(
-            weight
-            * exp(
-                -sum(
-                    a * (v - 1e-4 * p) ** 2
-                    for a, v, p in zip(scale, x, centre, strict=False)
-                )
-            )
-            for weight, scale, centre in zip(
-                [1.0, 1.2, 3.0, 3.2], scales, centres, strict=True
-            )
+            weight * exp(-sum(a * (v - 1e-4 * p) ** 2 for a, v, p in zip(scale, x, centre, strict=False)))
+            for weight, scale, centre in zip([1.0, 1.2, 3.0, 3.2], scales, centres, strict=True)
         )
 
     return f
@@ -82,30 +73,17 @@ hartmann6 = hartmann(
 
 def ackley(x: Point) -> float:
     squares = sum(v * v for v in x) / len(x)
-    return (
-        20
-        + math.e
-        - 20 * exp(-0.2 * sqrt(squares))
-        - exp(sum(cos(2 * pi * v) for v in x) / len(x))
-    )
+    return 20 + math.e - 20 * exp(-0.2 * sqrt(squares)) - exp(sum(cos(2 * pi * v) for v in x) / len(x))
 
 
 def rosenbrock(x: Point) -> float:
-    return sum(
-        100 * (b - a * a) ** 2 + (1 - a) ** 2 for a, b in zip(x, x[1:], strict=False)
-    )
+    return sum(100 * (b - a * a) ** 2 + (1 - a) ** 2 for a, b in pairwise(x))
 
 
 def goldstein_price(x: Point) -> float:
     a, b = x
-    first = 1 + (a + b + 1) ** 2 * (
-        19 - 14 * a + 3 * a * a - 14 * b + 6 * a * b + 3 * b * b
-    )
-    return first * (
-        30
-        + (2 * a - 3 * b) ** 2
-        * (18 - 32 * a + 12 * a * a + 48 * b - 36 * a * b + 27 * b * b)
-    )
+    first = 1 + (a + b + 1) ** 2 * (19 - 14 * a + 3 * a * a - 14 * b + 6 * a * b + 3 * b * b)
+    return first * (30 + (2 * a - 3 * b) ** 2 * (18 - 32 * a + 12 * a * a + 48 * b - 36 * a * b + 27 * b * b))
 
 
 def camel(x: Point) -> float:
@@ -114,17 +92,13 @@ def camel(x: Point) -> float:
 
 
 def beale(x: Point) -> float:
-    return sum(
-        (c - x[0] + x[0] * x[1] ** k) ** 2 for k, c in [(1, 1.5), (2, 2.25), (3, 2.625)]
-    )
+    return sum((c - x[0] + x[0] * x[1] ** k) ** 2 for k, c in [(1, 1.5), (2, 2.25), (3, 2.625)])
 
 
 def levy(x: Point) -> float:
     w = [1 + (v - 1) / 4 for v in x]
     inner = sum((v - 1) ** 2 * (1 + 10 * sin(pi * v + 1) ** 2) for v in w[:-1])
-    return (
-        sin(pi * w[0]) ** 2 + inner + (w[-1] - 1) ** 2 * (1 + sin(2 * pi * w[-1]) ** 2)
-    )
+    return sin(pi * w[0]) ** 2 + inner + (w[-1] - 1) ** 2 * (1 + sin(2 * pi * w[-1]) ** 2)
 
 
 def rastrigin(x: Point) -> float:
@@ -136,11 +110,7 @@ def styblinski_tang(x: Point) -> float:
 
 
 def griewank(x: Point) -> float:
-    return (
-        1
-        + sum(v * v for v in x) / 4000
-        - math.prod(cos(v / sqrt(i + 1)) for i, v in enumerate(x))
-    )
+    return 1 + sum(v * v for v in x) / 4000 - math.prod(cos(v / sqrt(i + 1)) for i, v in enumerate(x))
 
 
 def michalewicz(x: Point) -> float:
@@ -166,10 +136,7 @@ def shekel(x: Point) -> float:
 def ellipsoid(x: Point) -> float:
     """Its axes, of curvatures 1 to 1,000, are not the inputs'."""
     size = len(x)
-    turned = [
-        sum((v - 0.1 * j) * cos(pi * i * (j + 0.5) / size) for j, v in enumerate(x))
-        for i in range(size)
-    ]
+    turned = [sum((v - 0.1 * j) * cos(pi * i * (j + 0.5) / size) for j, v in enumerate(x)) for i in range(size)]
     return sum(math.pow(1000, i / (size - 1)) * v * v for i, v in enumerate(turned))
 
 
@@ -179,22 +146,12 @@ def kinks(x: Point) -> float:
 
 def cliff(x: Point) -> float:
     """A run that diverges in part of the space, and then reports a huge loss."""
-    return (
-        1e6
-        if x[0] + x[1] > 1.2
-        else (x[0] - 0.6) ** 2 + 3 * (x[1] - 0.45) ** 2 + (x[2] - 0.2) ** 2
-    )
+    return 1e6 if x[0] + x[1] > 1.2 else (x[0] - 0.6) ** 2 + 3 * (x[1] - 0.45) ** 2 + (x[2] - 0.2) ** 2
 
 
 def edges(x: Point) -> float:
     """Four of its inputs are best at a bound."""
-    slope = (
-        x[0]
-        + (1 - x[1]) * (1 + x[4])
-        + 0.3 * x[2]
-        + sin(3 * (1 - x[3])) / 3
-        + 0.2 * (1 - x[3])
-    )
+    slope = x[0] + (1 - x[1]) * (1 + x[4]) + 0.3 * x[2] + sin(3 * (1 - x[3])) / 3 + 0.2 * (1 - x[3])
     return 1 - exp(-slope - 4 * (x[4] - 0.3 - 0.4 * x[0]) ** 2 - 2 * (x[5] - 0.9) ** 2)
 
 
@@ -203,17 +160,9 @@ def spill(x: Point) -> list[float]:
     mass, diffusion, place, when = x
 
     def plume(s: float, t: float) -> float:
-        return (
-            mass / sqrt(4 * pi * diffusion * t) * exp(-s * s / (4 * diffusion * t))
-            if t > 0
-            else 0
-        )
+        return mass / sqrt(4 * pi * diffusion * t) * exp(-s * s / (4 * diffusion * t)) if t > 0 else 0
 
-    return [
-        plume(s, t) + plume(s - place, t - when)
-        for s in (0, 1, 2.5)
-        for t in (15, 30, 45, 60)
-    ]
+    return [plume(s, t) + plume(s - place, t - when) for s in (0, 1, 2.5) for t in (15, 30, 45, 60)]
 
 
 SPILL_BOX = box((7, 15), (0.02, 0.16), (0.01, 4), (30.01, 30.4))
@@ -229,12 +178,7 @@ def tuning(x: Point) -> float:
     rate, layers, kind, dropout = x
     best_rate, floor = [(-2.0, 0.3), (-3.2, 0.0), (-1.2, 0.15), (-3.8, 0.5)][int(kind)]
     miss = math.log10(rate) - best_rate + 0.1 * (layers - 5)
-    return (
-        floor
-        + math.log1p(miss * miss)
-        + 0.02 * (layers - 5) ** 2
-        + 2 * (dropout - 0.04 * layers) ** 2
-    )
+    return floor + math.log1p(miss * miss) + 0.02 * (layers - 5) ** 2 + 2 * (dropout - 0.04 * layers) ** 2
 
 
 def labels(x: Point) -> float:
@@ -250,11 +194,7 @@ def gramacy_limit(x: Point) -> float:
 
 SPRING_LIMITS: tuple[Function, ...] = (
     lambda x: 1 - x[1] ** 3 * x[2] / (71785 * x[0] ** 4),
-    lambda x: (
-        (4 * x[1] - x[0]) / (12566 * x[0] ** 3 * (1 - x[0] / x[1]))
-        + 1 / (5108 * x[0] ** 2)
-        - 1
-    ),
+    lambda x: (4 * x[1] - x[0]) / (12566 * x[0] ** 3 * (1 - x[0] / x[1])) + 1 / (5108 * x[0] ** 2) - 1,
     lambda x: 1 - 140.45 * x[0] / (x[1] ** 2 * x[2]),
 )
 
@@ -270,9 +210,7 @@ PROBLEMS = {
     "rosenbrock4": Problem(cube(-2, 2, 4), rosenbrock, 0, 80),
     "spill": Problem(SPILL_BOX, spill_misfit, 0, 50),
     "branin-noisy": Problem(BRANIN_BOX, branin, BRANIN_BEST, 60, noise_sd=2),
-    "spill-outputs": Problem(
-        SPILL_BOX, spill_misfit, 0, 50, misfit=(spill, SPILL_MEASURED)
-    ),
+    "spill-outputs": Problem(SPILL_BOX, spill_misfit, 0, 50, misfit=(spill, SPILL_MEASURED)),
     # Outputs over many orders of magnitude, or not smooth.
     "goldstein-price": Problem(cube(-2, 2, 2), goldstein_price, 3, 50),
     "beale": Problem(cube(-4.5, 4.5, 2), beale, 0, 50),
@@ -286,9 +224,7 @@ PROBLEMS = {
     "levy4": Problem(cube(-10, 8, 4), levy, 0, 80),
     "levy10": Problem(cube(-10, 8, 10), levy, 0, 120),
     "rastrigin3": Problem(cube(-4, 6, 3), rastrigin, 0, 80),
-    "styblinski-tang4": Problem(
-        cube(-5, 5, 4), styblinski_tang, -156.66466281508568, 80
-    ),
+    "styblinski-tang4": Problem(cube(-5, 5, 4), styblinski_tang, -156.66466281508568, 80),
     "griewank4": Problem(cube(-400, 600, 4), griewank, 0, 60),
     "michalewicz5": Problem(cube(0, pi, 5), michalewicz, -4.687658179088, 100),
     "eggholder": Problem(cube(-512, 512, 2), eggholder, -959.6406627208, 80),
@@ -297,15 +233,9 @@ PROBLEMS = {
     "branin-in-12": Problem(BRANIN_BOX + cube(0, 1, 10), branin, BRANIN_BEST, 60),
     "hartmann6-in-15": Problem(cube(0, 1, 15), hartmann6, HARTMANN6_BEST, 100),
     # Noise.
-    "hartmann3-noisy": Problem(
-        cube(0, 1, 3), hartmann3, HARTMANN3_BEST, 60, noise_sd=0.2
-    ),
-    "hartmann6-noisy": Problem(
-        cube(0, 1, 6), hartmann6, HARTMANN6_BEST, 100, noise_sd=0.1
-    ),
-    "camel-noisy": Problem(
-        box((-3, 3), (-2, 2)), camel, -1.031628453489877, 60, noise_sd=0.1
-    ),
+    "hartmann3-noisy": Problem(cube(0, 1, 3), hartmann3, HARTMANN3_BEST, 60, noise_sd=0.2),
+    "hartmann6-noisy": Problem(cube(0, 1, 6), hartmann6, HARTMANN6_BEST, 100, noise_sd=0.1),
+    "camel-noisy": Problem(box((-3, 3), (-2, 2)), camel, -1.031628453489877, 60, noise_sd=0.1),
     # Mixed inputs.
     "tuning": Problem(
         [

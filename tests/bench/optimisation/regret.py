@@ -37,17 +37,13 @@ def run_once(optimiser: Optimiser, problem: Problem, seed: int) -> dict[str, flo
 
 
 def main(optimiser: str, seeds: str, *names: str) -> None:
-    os.environ.update(
-        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1"
-    )
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
     warnings.filterwarnings("ignore")
     for name in names or PROBLEMS:
         for seed in range(int(seeds) if can_run(optimiser, PROBLEMS[name]) else 0):
             row = run_once(OPTIMISERS[optimiser], PROBLEMS[name], seed)
             print(
-                json.dumps(
-                    {"optimiser": optimiser, "problem": name, "seed": seed, **row}
-                ),
+                json.dumps({"optimiser": optimiser, "problem": name, "seed": seed, **row}),
                 flush=True,
             )
 
