@@ -34,10 +34,11 @@ void td_marginal_copy(TdPosterior *copy, const TdPosterior *posterior) {
     block[element] = posterior->mean[element];
     block[sizes.elements + element] = posterior->sd[element];
   }
-  if (posterior->covariance && copy->covariance)
-    memcpy((double *)copy->covariance, posterior->covariance, sizes.covariances * sizeof *block);
-  if (copy->probabilities)
-    memcpy((double *)copy->probabilities, posterior->probabilities, sizes.probabilities * sizeof *block);
+  double *rest = block + 2 * sizes.elements;
+  if (posterior->covariance)
+    memcpy(rest, posterior->covariance, sizes.covariances * sizeof *block);
+  if (posterior->probabilities)
+    memcpy(rest + sizes.covariances, posterior->probabilities, sizes.probabilities * sizeof *block);
 }
 
 void td_marginal_clear(TdPosterior *copy) {
