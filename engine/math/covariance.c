@@ -39,7 +39,7 @@ static inline __attribute__((always_inline)) bool choose_pivot(TdCovarianceFacto
   double best = 0;
   for (size_t place = step; place < size; place++)
     best = MAX(best, factor->work[pivots[place] * (size + 1)] * inverse_diagonal[pivots[place]]);
-  if (best <= 4 * DBL_EPSILON * size)
+  if (!(best > 4 * DBL_EPSILON * size))
     return false;
   size_t place = step;
   while (!(factor->work[pivots[place] * (size + 1)] * inverse_diagonal[pivots[place]] >= PIVOT_THRESHOLD * best))

@@ -188,11 +188,16 @@ static bool forward_scaled(TdChainBlock *block, const double *before, double *af
       return false;
     evidence += block->transition_peak * (double)(end - lane);
   }
-  td_vector_log(block->lanes, steps->totals, steps->totals);
-  block->kernels->add(block->lanes, steps->peaks, steps->totals);
-  evidence += block->kernels->sum(block->lanes, steps->totals);
+  if (!after)
+    return true;
+  double logs[TD_LANES];
+  td_vector_log(block->lanes, steps->inverses, logs);
+  evidence += block->kernels->sum(block->lanes, steps->peaks) - block->kernels->sum(block->lanes, logs);
   for (size_t state = 0; state < steps->size; state++)
-    after[state] = log(AT(predicted, state)[last]) + AT(log_likelihoods, state)[last] - steps->totals[last];
+    steps->work[state] = AT(predicted, state)[last];
+  td_vector_log(steps->size, steps->work, after);
+  for (size_t state = 0; state < steps->size; state++)
+    after[state] += AT(log_likelihoods, state)[last] - steps->peaks[last] + logs[last];
   after[steps->size] = before[steps->size] + evidence;
   return true;
 }
@@ -241,7 +246,8 @@ bool td_chain_block_forward(TdChainBlock *block, gint64 row, size_t lanes, const
   if (!evaluate_links(block, error))
     return false;
   block->in_logs = !forward_scaled(block, before, after);
-  return !block->in_logs || forward_in_logs(block, before, after, error);
+  g_autofree double *unwanted = block->in_logs && !after ? g_new(double, block->steps.size + 1) : NULL;
+  return !block->in_logs || forward_in_logs(block, before, after ? after : unwanted, error);
 }
 
 static double *clear_weights(TdChainBlock *block, size_t number) {

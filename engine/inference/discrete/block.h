@@ -17,7 +17,7 @@ void td_chain_block_invalidate(TdChainBlock *block);
 /* Writes the message before the first row. */
 bool td_chain_block_start(TdChainBlock *block, double *message, GError **error);
 
-/* Carries `before` through `lanes` rows from `row`. */
+/* Carries `before` through `lanes` rows from `row`. `after` may be NULL. */
 bool td_chain_block_forward(TdChainBlock *block, gint64 row, size_t lanes, const double *before, double *after,
                             GError **error);
 

@@ -51,12 +51,12 @@ static void invalidate(void *solver, gint64 row) {
     td_chain_block_invalidate(chain->block);
 }
 
-/* Computes a block's rows up to `last`. */
-static bool run_block(Chain *chain, size_t number, gint64 last, GError **error) {
+/* Computes a block's rows up to `last`, and the message after them unless that is known. */
+static bool run_block(Chain *chain, size_t number, gint64 last, bool known, GError **error) {
   gint64 row = chain->folded + 1 + (gint64)number * TD_LANES;
   chain->held = 0;
   if (!td_chain_block_forward(chain->block, row, (size_t)MIN(TD_LANES, last - row + 1), message(chain, number),
-                              message(chain, number + 1), error))
+                              known ? NULL : message(chain, number + 1), error))
     return false;
   chain->held = number + 1;
   return true;
@@ -68,7 +68,7 @@ static bool run_forward(Chain *chain, GError **error) {
   if (chain->valid == 0 && !td_chain_block_start(chain->block, message(chain, 0), error))
     return false;
   for (chain->valid = MAX(chain->valid, 1); chain->valid < count; chain->valid++)
-    if (!run_block(chain, chain->valid - 1, last_row(chain), error))
+    if (!run_block(chain, chain->valid - 1, last_row(chain), false, error))
       return false;
   return true;
 }
@@ -92,7 +92,7 @@ static bool visit(void *solver, TdRange range, TdWeightVisitor visitor, GError *
     return true;
   for (size_t number = block_count(chain); number > 0 && chain->folded + (gint64)number * TD_LANES >= range.first;
        number--)
-    if ((chain->held != number && !run_block(chain, number - 1, last_row(chain), error)) ||
+    if ((chain->held != number && !run_block(chain, number - 1, last_row(chain), true, error)) ||
         !td_chain_block_backward(chain->block, chain->posterior, range, visitor, error))
       return false;
   return true;
@@ -104,7 +104,7 @@ static bool fold(void *solver, gint64 row, GError **error) {
     return true;
   size_t blocks = (size_t)(row - chain->folded + TD_LANES - 1) / TD_LANES;
   bool aligned = (row - chain->folded) % TD_LANES == 0;
-  if (!run_forward(chain, error) || (!aligned && !run_block(chain, blocks - 1, row, error)))
+  if (!run_forward(chain, error) || (!aligned && !run_block(chain, blocks - 1, row, false, error)))
     return false;
   g_array_remove_range(chain->messages, 0, blocks);
   chain->valid = aligned ? chain->valid - blocks : 1;

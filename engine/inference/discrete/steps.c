@@ -73,27 +73,37 @@ TD_INLINE bool forward_sized(TdStepBlock *block, size_t first, size_t end, size_
       message[state] = chance * likelihoods[state * TD_STATE_STRIDE + lane];
       total += message[state];
     }
-    block->totals[lane] = total;
-    inverse = 1 / total;
+    block->inverses[lane] = inverse = 1 / total;
     EACH(state) filtered[state * TD_STATE_STRIDE + lane + 1] = message[state] * inverse;
   }
   return sound && inverse < INFINITY;
 }
 
-TD_INLINE void backward_sized(TdStepBlock *block, size_t first, size_t end, size_t size, double *restrict posterior,
+/* Only the ratios depend on each other: ratio = (filtered / predicted) * (transition * the next row's ratio), and that
+ * quotient is the likelihood over the total. The smoothed messages follow from them afterwards. */
+TD_INLINE void backward_sized(TdStepBlock *block, size_t first, size_t end, size_t size, double *restrict carried,
                               double *restrict ratio) {
   const double *restrict transposed = block->transition + size * block->stride;
-  const double *restrict filtered = block->filtered;
+  const double *restrict predicted = block->predicted;
+  const double *restrict likelihoods = block->likelihoods;
+  const double *restrict inverses = block->inverses;
   double *restrict smoothed = block->smoothed;
   double *restrict ratios = block->ratios;
-  for (size_t state = 0; state < size; state++)
+  EACH(state) ratio[state] = smoothed[state * TD_STATE_STRIDE + end] / predicted[state * TD_STATE_STRIDE + end - 1];
+  for (size_t lane = end - 1;; lane--) {
+    EACH(state) ratios[state * TD_STATE_STRIDE + lane] = ratio[state];
+    multiply(size, block->stride, ratio, transposed, carried);
+    EACH(state) smoothed[state * TD_STATE_STRIDE + lane] = carried[state];
+    if (lane == first)
+      break;
+    EACH(state) ratio[state] = carried[state] * (likelihoods[state * TD_STATE_STRIDE + lane - 1] * inverses[lane - 1]);
+  }
+  for (size_t state = 0; state < size; state++) {
+    const double *restrict filtered = block->filtered + state * TD_STATE_STRIDE;
+    double *restrict posterior = smoothed + state * TD_STATE_STRIDE;
+    TD_INDEPENDENT
     for (size_t lane = first; lane < end; lane++)
-      ratios[state * TD_STATE_STRIDE + lane] = 1 / block->predicted[state * TD_STATE_STRIDE + lane];
-  EACH(state) posterior[state] = smoothed[state * TD_STATE_STRIDE + end];
-  for (size_t lane = end; lane-- > first;) {
-    EACH(state) ratio[state] = ratios[state * TD_STATE_STRIDE + lane] *= posterior[state];
-    multiply(size, block->stride, ratio, transposed, posterior);
-    EACH(state) smoothed[state * TD_STATE_STRIDE + lane] = posterior[state] *= filtered[state * TD_STATE_STRIDE + lane];
+      posterior[lane] *= filtered[lane];
   }
 }
 

@@ -20,11 +20,11 @@ typedef struct {
   double *log_likelihoods;
   double *filtered; /* Lane k + 1 is row k of the block, and lane 0 the row before it. */
   double *predicted;
-  double *smoothed;        /* Laid out like `filtered`. */
-  double *ratios;          /* smoothed / predicted */
-  double *work;            /* Two vectors. */
-  double totals[TD_LANES]; /* What each row's filtered message was divided by. */
-  double peaks[TD_LANES];  /* The logs of what its likelihoods were divided by. */
+  double *smoothed;          /* Laid out like `filtered`. */
+  double *ratios;            /* smoothed / predicted */
+  double *work;              /* Two vectors. */
+  double inverses[TD_LANES]; /* What each row's filtered message was multiplied by. */
+  double peaks[TD_LANES];    /* The logs of what its likelihoods were divided by. */
 } TdStepBlock;
 
 typedef struct {

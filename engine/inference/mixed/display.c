@@ -124,6 +124,26 @@ static void sum_assignments(TdDisplay *display, size_t lanes, const double *weig
   }
 }
 
+/* Copies the lanes where the gate is NaN to places that are `step` apart. */
+TD_VECTORIZED static void store(size_t lanes, const TdRegister *gate, const double *values, gint64 step,
+                                double *restrict places) {
+  if (gate->mask) {
+    for (size_t lane = 0; lane < lanes; lane++)
+      if (isnan(gate->values[lane]))
+        places[(gint64)lane * step] = values[lane];
+  } else if (step == 1) {
+    memcpy(places, values, lanes * sizeof(double));
+  } else {
+    for (size_t lane = 0; lane < lanes; lane++)
+      places[(gint64)lane * step] = values[lane];
+  }
+}
+
+TD_VECTORIZED static void take_roots(size_t lanes, double *values) {
+  for (size_t lane = 0; lane < lanes; lane++)
+    values[lane] = sqrt(values[lane]);
+}
+
 static bool mix(TdDisplay *display, gint64 first, size_t lanes, const double *weights, GError **error) {
   bool any;
   if (!open_block(display, first, lanes, &any, error) ||
@@ -132,19 +152,15 @@ static bool mix(TdDisplay *display, gint64 first, size_t lanes, const double *we
   if (!any)
     return true;
   sum_assignments(display, lanes, weights);
+  take_roots(lanes, display->sums + TD_LANES);
   const TdAnswer *answer = display->answer;
-  const double *sums = display->sums;
-  size_t categories = display->categories;
+  gint64 categories = (gint64)display->categories;
   gint64 place = place_at(display, first);
-  for (size_t lane = 0; lane < lanes; lane++, place += display->step) {
-    if (!is_wanted(display, lane))
-      continue;
-    answer->means[place] = sums[lane];
-    answer->deviations[place] = sqrt(sums[TD_LANES + lane]);
-    for (size_t category = 0; category < categories; category++)
-      answer->probabilities[(size_t)place * categories + category] =
-          sums[(TD_DISPLAY_CHANCES + category) * TD_LANES + lane];
-  }
+  store(lanes, &display->gate, display->sums, display->step, answer->means + place);
+  store(lanes, &display->gate, display->sums + TD_LANES, display->step, answer->deviations + place);
+  for (gint64 category = 0; category < categories; category++)
+    store(lanes, &display->gate, display->sums + (TD_DISPLAY_CHANCES + category) * TD_LANES, display->step * categories,
+          answer->probabilities + place * categories + category);
   return true;
 }
 

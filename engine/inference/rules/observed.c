@@ -2,6 +2,7 @@
 
 #include "inference/rules/algebra.h"
 #include <math.h>
+#include <tidings/vector.h>
 
 typedef struct {
   TdFunction function;
@@ -117,14 +118,18 @@ const TdTerm *td_factor_observed(TdGraph *graph, const TdFactor *factor, const T
   return td_term_results(graph->terms, &check->function, factor->count, factor->observed);
 }
 
+TD_VECTORIZED static bool has_nan(size_t count, const double *values) {
+  size_t found = 0;
+  for (size_t index = 0; index < count; index++)
+    found += isnan(values[index]) ? 1 : 0;
+  return found > 0;
+}
+
 bool td_term_may_be_missing(const TdGraph *graph, TdTerm observed) {
   const TdTermInfo *info = td_term_info(graph->terms, observed);
   if (info->operation == TD_OP_CONSTANT)
     return isnan(info->constant);
   if (graph->live || info->operation != TD_OP_LOAD)
     return true;
-  for (size_t cell = 0; cell < info->array->rows * info->array->width; cell++)
-    if (isnan(info->array->values[cell]))
-      return true;
-  return false;
+  return has_nan(info->array->rows * info->array->width, info->array->values);
 }
