@@ -40,8 +40,8 @@ static double log_partition(size_t size, double df, double log_scale, double *ex
   return df > (double)size - 1 ? total : NAN;
 }
 
-static double entry_variance(size_t size, double df, const double *scale, size_t entry) {
-  return df * (scale[entry] * scale[entry] + scale[entry / size * (size + 1)] * scale[entry % size * (size + 1)]);
+static double entry_variance(size_t size, double df, const double *scale, size_t row, size_t column) {
+  return df * (pow(scale[row * size + column], 2) + scale[row * (size + 1)] * scale[column * (size + 1)]);
 }
 
 static size_t statistic_count(const TdShape *shape) {
@@ -77,8 +77,9 @@ static void moments(const TdShape *shape, const double *natural, double *means, 
   size_t size = shape->sizes[0];
   double log_scale;
   double df = read_natural(size, natural, means, &log_scale);
-  for (size_t entry = 0; entry < size * size; entry++)
-    variances[entry] = entry_variance(size, df, means, entry);
+  for (size_t row = 0; row < size; row++)
+    for (size_t column = 0; column < size; column++)
+      variances[row * size + column] = entry_variance(size, df, means, row, column);
   for (size_t entry = 0; entry < size * size; entry++)
     means[entry] *= df;
 }
@@ -145,17 +146,16 @@ static void derivatives(const TdBinding *binding, const TdRuleBlock *block, cons
     log_partition(size, df, read_scale(size, block, lane, matrices), &expected_log);
     slopes->arguments[DF][0][lane] = (block->output[TD_WISHART_LOG][lane] - expected_log) / 2;
     slopes->output[TD_WISHART_LOG][lane] = (df - (double)size - 1) / 2;
-    for (size_t entry = 0; entry < size * size; entry++) {
-      slopes->output[TD_WISHART_ENTRIES + entry][lane] = -inverse[entry] / 2;
-      matrices[entry] = entry / size == entry % size ? -df : 0;
-      for (size_t inner = 0; inner < size; inner++)
-        matrices[entry] += inverse[entry / size * size + inner] *
-                           block->output[TD_WISHART_ENTRIES + inner * size + entry % size][lane];
-    }
     for (size_t entry = 0; entry < size * size; entry++)
-      for (size_t inner = 0; inner < size; inner++)
-        slopes->arguments[SCALE][entry][lane] +=
-            matrices[entry / size * size + inner] * inverse[inner * size + entry % size] / 2;
+      slopes->output[TD_WISHART_ENTRIES + entry][lane] = -inverse[entry] / 2;
+    for (size_t row = 0; row < size; row++)
+      for (size_t middle = 0; middle < size; middle++) {
+        double left = row == middle ? -df : 0;
+        for (size_t inner = 0; inner < size; inner++)
+          left += inverse[row * size + inner] * block->output[TD_WISHART_ENTRIES + inner * size + middle][lane];
+        for (size_t column = 0; column < size; column++)
+          slopes->arguments[SCALE][row * size + column][lane] += left * inverse[middle * size + column] / 2;
+      }
   }
 }
 
@@ -165,10 +165,11 @@ static void predict(const TdBinding *binding, const TdRuleBlock *block, double *
   for (size_t lane = 0; lane < block->count; lane++) {
     double df = block->arguments[DF][0][lane];
     read_scale(size, block, lane, scale);
-    for (size_t entry = 0; entry < size * size; entry++) {
-      results[entry][lane] = df * scale[entry];
-      results[size * size + entry][lane] = entry_variance(size, df, scale, entry);
-    }
+    for (size_t row = 0; row < size; row++)
+      for (size_t column = 0; column < size; column++) {
+        results[row * size + column][lane] = df * scale[row * size + column];
+        results[(size + row) * size + column][lane] = entry_variance(size, df, scale, row, column);
+      }
   }
 }
 

@@ -73,3 +73,4 @@ libengine_la_SOURCES += engine/inference/mixed/sorts.c
 libengine_la_SOURCES += engine/inference/mixed/sweep.c engine/inference/mixed/sweep.h
 libengine_la_SOURCES += engine/inference/mixed/table.c
 libengine_la_SOURCES += engine/inference/chain/block.c
+libengine_la_SOURCES += engine/inference/mixed/leap.c engine/inference/mixed/leap.h

@@ -129,7 +129,7 @@ static void build_transition(TdChainBlock *block, size_t lane) {
     logs[pair] = block->states->follows[pair] ? 0 : -INFINITY;
   for (size_t number = 0; number < block->states->link_count; number++) {
     const TdLink *link = &block->states->links[number];
-    for (size_t before = 0; block->stretches[number].in_transition && before < size; before++)
+    for (size_t before = 0; link->before && block->stretches[number].in_transition && before < size; before++)
       for (size_t after = 0; after < size; after++)
         logs[before * size + after] +=
             td_register_get(&link->potential->registers[link->before[before] + link->after[after]],

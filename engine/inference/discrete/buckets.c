@@ -177,6 +177,7 @@ static bool fill_plan(const TdDiscrete *system, TdBuckets *plan, GError **error)
   if (!count_variables(system, plan, bases, error))
     return false;
   EACH_POTENTIAL(number) {
+    g_assert(plan->potentials[number].members);
     for (size_t member = 0; member < domain_of(system, number)->count; member++)
       if (!find_member(system, td_discrete_potential(system, number), member, bases, plan->potentials[number].members,
                        error))

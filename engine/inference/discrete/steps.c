@@ -112,7 +112,7 @@ TD_INLINE void backward_sized(TdStepBlock *block, size_t first, size_t end, size
     return step(block, first, end, size, vectors[0], vectors[1]);
 
 #define BY_SIZE(step)                                                                                                  \
-  double vectors[2][MOST_UNROLLED];                                                                                    \
+  double vectors[2][MOST_UNROLLED] = {{0}};                                                                            \
   switch (block->size) {                                                                                               \
     UNROLLED(step, 2)                                                                                                  \
     UNROLLED(step, 3)                                                                                                  \

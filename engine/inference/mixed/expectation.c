@@ -185,7 +185,7 @@ static double place_point(const TdExpectation *expectation, const double *means,
     weight *= grid->weights[point % grid->count];
     point /= grid->count;
   }
-  for (size_t form = 0; form < forms; form++) {
+  for (size_t form = 0; means && form < forms; form++) {
     double value = means[form];
     for (size_t source = 0; source < forms; source++)
       value += expectation->loadings[source * forms + form] * normal->points[point * forms + source];

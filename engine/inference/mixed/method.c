@@ -51,9 +51,8 @@ static void explain_factor(const TdMixed *mixed, size_t number, GString *text) {
       [TD_AS_RESIDUAL] = "a Gaussian stand-in, by variational updates of its precision",
   };
   const TdFactor *factor = td_graph_factor(mixed->graph, number);
-  const TdFactor *before = number ? td_graph_factor(mixed->graph, number - 1) : NULL;
   const char *way = ways[mixed->handlings[number]];
-  if (way && !(before && before->span.offset == factor->span.offset))
+  if (way && (number == 0 || factor[-1].span.offset != factor->span.offset))
     g_string_append_printf(text, "Line %zu, %s: %s.\n", td_span_line(factor->span),
                            factor->node ? factor->node->descriptor.name : "a function", way);
 }
@@ -96,16 +95,21 @@ void td_mixed_invalidate(TdMethod *method) {
     td_discrete_invalidate(mixed->discrete, 0);
 }
 
-bool td_mixed_evidence(TdMethod *method, double *log_evidence, GError **error) {
-  TdMixed *mixed = (TdMixed *)method;
+bool td_mixed_sum_evidence(TdMixed *mixed, double *log_evidence, GError **error) {
   double gaussian = 0;
   double discrete = 0;
-  if (!td_mixed_settle(mixed, error) || (mixed->core && !mixed->core->class->evidence(mixed->core, &gaussian, error)) ||
+  if ((mixed->core && !mixed->core->class->evidence(mixed->core, &gaussian, error)) ||
       (mixed->discrete && !td_discrete_evidence(mixed->discrete, &discrete, error)))
     return false;
   *log_evidence = gaussian + discrete + (mixed->tally.evidence.high + mixed->tally.evidence.low);
-  name_method(mixed);
   return true;
+}
+
+bool td_mixed_evidence(TdMethod *method, double *log_evidence, GError **error) {
+  TdMixed *mixed = (TdMixed *)method;
+  bool done = td_mixed_settle(mixed, error) && td_mixed_sum_evidence(mixed, log_evidence, error);
+  name_method(mixed);
+  return done;
 }
 
 /* The sweeps have used the core's memory of its last answer, so what has changed is everything. */

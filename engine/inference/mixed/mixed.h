@@ -104,6 +104,9 @@ bool td_mixed_plan(TdMixed *mixed, GError **error);
 /* Brings the sites to a fixed point: those of a batch, or of the rows of a stream that have changed. */
 bool td_mixed_settle(TdMixed *mixed, GError **error);
 
+/* The log evidence for the sites as they are. */
+bool td_mixed_sum_evidence(TdMixed *mixed, double *log_evidence, GError **error);
+
 void td_mixed_invalidate(TdMethod *method);
 bool td_mixed_evidence(TdMethod *method, double *log_evidence, GError **error);
 bool td_mixed_gradient(TdMethod *method, double *gradient, GError **error);

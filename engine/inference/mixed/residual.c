@@ -262,11 +262,11 @@ void td_residual_add(TdMixed *mixed, const TdBound *bound, TdGaussianTerms gauss
                         ? td_term_binary(terms, TD_OP_SUBTRACT, factor->outputs[output], gaussian.means[output])
                         : gaussian.means[output];
   self->marginal = td_marginal_add(mixed, self->site.origin, size, forms, false);
-  for (size_t entry = 0; entry < size * size; entry++) {
-    size_t lower = MAX(entry, entry % size * size + entry / size);
-    forms[size + entry] = td_term_binary(terms, TD_OP_ADD, td_site_load(&self->site, lower),
-                                         self->curved ? gaussian.covariance[lower] : TD_ZERO);
-  }
+  for (size_t row = 0; row < size; row++)
+    for (size_t column = 0; column <= row; column++)
+      forms[size + row * size + column] = forms[size + column * size + row] =
+          td_term_binary(terms, TD_OP_ADD, td_site_load(&self->site, row * size + column),
+                         gaussian.covariance ? gaussian.covariance[row * size + column] : TD_ZERO);
   td_linear_add_step(mixed->system, factor, gaussian.means, forms + size);
   if (td_terms_use_elements(terms, size, forms) || self->site.energy->recipient_count > 1)
     mixed->approximations |= TD_BY_VARIATION;

@@ -36,8 +36,8 @@ static bool are_alike(const TdFactor *first, const TdFactor *factor) {
     return false;
   if (sort == TD_SORT_BELIEF)
     return g_str_equal(output_family(first->node), output_family(factor->node)) && first->count == factor->count;
-  return sort != TD_SORT_DISCRETE ||
-         (td_factor_categories(first) == td_factor_categories(factor) && first->node->support == factor->node->support);
+  return sort != TD_SORT_DISCRETE || (td_factor_categories(first) == td_factor_categories(factor) &&
+                                      td_factor_first_category(first) == td_factor_first_category(factor));
 }
 
 static bool note_definition(TdMixed *mixed, const TdFactor *factor, const TdFactor **firsts, GError **error) {

@@ -1,10 +1,11 @@
 #include "inference/mixed/sweep.h"
 
 #include "inference/mixed/energy.h"
+#include "inference/mixed/leap.h"
 #include "inference/mixed/marginal.h"
 #include <math.h>
 
-enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, PATIENCE = 6 };
+enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, PATIENCE = 6, LEAPING_PATIENCE = 30 };
 
 /* The greatest move that counts as none, in standard deviations: for all the rows, and for one row of a stream. */
 #define TOLERANCE 1e-8
@@ -14,8 +15,8 @@ enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, PATIENCE = 6 };
 #define STALLED 1e-5
 #define LEAST_STEP 0.01
 
-#define EACH_SITE(site)                                                                                                \
-  for (TdSite **site = (TdSite **)mixed->sites->pdata, **end = (site) + mixed->sites->len; (site) != end; (site)++)
+#define EACH_SITE                                                                                                      \
+  for (TdSite **site = (TdSite **)mixed->sites->pdata, **end = site + mixed->sites->len; site != end; site++)
 
 bool td_mixed_iterates(const TdMixed *mixed) {
   return (mixed->approximations & ~TD_BY_QUADRATURE) || mixed->tally.partial > 0;
@@ -49,7 +50,7 @@ static void clear_beliefs(TdMixed *mixed) {
 static void notify(TdMixed *mixed, TdRange range) {
   bool gaussian = false;
   bool discrete = false;
-  EACH_SITE(site) {
+  EACH_SITE {
     gaussian |= (*site)->class->gaussian;
     discrete |= (*site)->potential != NULL;
   }
@@ -66,7 +67,7 @@ bool td_mixed_start(TdMixed *mixed, TdRange range, bool firm, GError **error) {
   if (range.statics)
     clear_beliefs(mixed);
   notify(mixed, range);
-  EACH_SITE(site) {
+  EACH_SITE {
     TdBeliefs *own = mixed->variables[(*site)->factor.variable].beliefs;
     if (own && !mixed->graph->live && !range.statics)
       continue;
@@ -86,13 +87,13 @@ static bool update_tabled(TdPotential *potential, gint64 first, size_t lanes, co
 static bool update_sites(TdMixed *mixed, TdSweep *sweep, GError **error) {
   if (!sweep->quiet)
     clear_beliefs(mixed);
-  EACH_SITE(site) {
+  EACH_SITE {
     if (!(*site)->potential && !td_site_run(*site, (*site)->class->update, sweep, error))
       return false;
   }
   if (sweep->quiet)
     return true;
-  EACH_SITE(site) {
+  EACH_SITE {
     if ((*site)->potential)
       (*site)->potential->wanted = true;
   }
@@ -101,7 +102,7 @@ static bool update_sites(TdMixed *mixed, TdSweep *sweep, GError **error) {
 }
 
 static bool respond(TdMixed *mixed, TdSweep *sweep, GError **error) {
-  EACH_SITE(site) {
+  EACH_SITE {
     if (!td_site_run(*site, (*site)->class->respond, sweep, error))
       return false;
   }
@@ -116,10 +117,12 @@ static bool find_moments(TdMixed *mixed, gint64 row, const TdSweep *sweep, GErro
          (td_mixed_start(mixed, sweep->range, true, error) && td_marginals_update(mixed, NULL, row, error));
 }
 
-static bool run_sweep(TdMixed *mixed, gint64 row, TdSweep *sweep, GError **error) {
+/* `leap` may be NULL. */
+static bool run_sweep(TdMixed *mixed, gint64 row, TdSweep *sweep, TdLeap *leap, GError **error) {
   if (!find_moments(mixed, row, sweep, error))
     return false;
-  bool done = update_sites(mixed, sweep, error) && (sweep->step == 0 || respond(mixed, sweep, error));
+  bool done = update_sites(mixed, sweep, error) && (!leap || sweep->change < TOLERANCE || td_leap_take(leap, error)) &&
+              (sweep->step == 0 || respond(mixed, sweep, error));
   if (sweep->step > 0)
     notify(mixed, sweep->range);
   return done;
@@ -134,6 +137,7 @@ static double next_step(const TdSweep *sweep) {
 bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GError **error) {
   TdStatus *status = &mixed->method.status;
   TdSweep sweep = {.step = 1};
+  g_autoptr(TdLeap) leap = row < 0 ? td_leap_new(mixed) : NULL;
   double least = INFINITY;
   size_t waited = 0;
   size_t sweeps = 0;
@@ -142,7 +146,7 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
     sweep = (TdSweep){
         .range = td_range_of_row(row), .step = next_step(&sweep), .first = fresh && sweeps == 0, .quiet = quiet};
     mixed->clipped &= row > 0;
-    if (!run_sweep(mixed, row, &sweep, error))
+    if (!run_sweep(mixed, row, &sweep, sweeps > 1 ? leap : NULL, error))
       return false;
     sweeps++;
     waited = sweep.change < least ? 0 : waited + 1;
@@ -151,11 +155,11 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
                 sweep.change < (quiet     ? 1e-2
                                 : row > 0 ? ROW_TOLERANCE
                                           : TOLERANCE) ||
-                (sweep.change < STALLED && waited >= PATIENCE);
+                (sweep.change < STALLED && waited >= (leap ? LEAPING_PATIENCE : PATIENCE));
   }
   *status = (TdStatus){status->method, td_mixed_iterates(mixed) ? sweeps : 0, converged};
   if (quiet || mixed->sites->len == 0 || (row > 0 && converged && td_mixed_iterates(mixed)))
     return true;
   /* One more pass, in which nothing moves, sums the evidence for the stand-ins that the cores now have. */
-  return run_sweep(mixed, row, &(TdSweep){.range = sweep.range}, error);
+  return run_sweep(mixed, row, &(TdSweep){.range = sweep.range}, NULL, error);
 }

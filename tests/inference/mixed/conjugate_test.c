@@ -131,3 +131,21 @@ TEST(conjugate, a_precision_for_each_row_makes_students_t) {
     CHECK_CLOSE(example_posterior(spelled, "g").mean[3], 1, 1e-14);
   }
 }
+
+/* Plain sweeps need many thousands here, as the steps are far smaller than the noise. */
+TEST(conjugate, tightly_tied_precisions_converge) {
+  enum { ROWS = 2000 };
+  TdRandom random = td_random_stream(6, 0, "creep");
+  double y[ROWS];
+  double level = 0;
+  for (size_t row = 0; row < ROWS; row++)
+    y[row] = (level += 0.01 * td_random_normal(&random)) + td_random_normal(&random);
+  g_autoptr(TdInference) inference = example_run(&(Example){
+      "data y[N]\nq ~ gamma(shape = 0.01, rate = 1e-6)\nr ~ gamma(shape = 0.01, rate = 0.01)\nx[1] ~ normal(0, sd = "
+      "100)\n"
+      "for i in 2..N { x[i] ~ normal(x[i-1], precision = q) }\nfor i in 1..N { y[i] ~ normal(x[i], precision = r) }",
+      "q,r", ROWS, y, .live = false});
+  CHECK(g_str_equal(example_method(inference), "variational") && td_inference_status(inference).iterations < 500);
+  CHECK_CLOSE(log(example_posterior(inference, "q").mean[0] / 1e4), 0, 1.5);
+  CHECK_CLOSE(example_posterior(inference, "r").mean[0], 1, 0.1);
+}
