@@ -10,3 +10,4 @@ dist_docimages_DATA = doc/images/lmc-graph.svg doc/images/filled-gap.png
 dist_doc_DATA += doc/approximations.md doc/nodes.md doc/plugins.md
 dist_doc_DATA += doc/experiments.md
 dist_doc_DATA += doc/optimisation.md doc/studies.md
+dist_doc_DATA += doc/performance.md

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <tidings/tidings.h>
 #include <time.h>
 
@@ -23,10 +23,13 @@ static inline double thread_seconds(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+/* Not getrusage, whose peak starts at that of the parent process. */
 static inline double peak_megabytes(void) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return (double)usage.ru_maxrss * 1024 / 1e6;
+  g_autofree char *status = NULL;
+  must(g_file_get_contents("/proc/self/status", &status, NULL, &failure));
+  const char *line = strstr(status, "VmHWM:");
+  must(line);
+  return g_ascii_strtod(strchr(line, ':') + 1, NULL) * 1024 / 1e6;
 }
 
 /* As report() in measure.py. */

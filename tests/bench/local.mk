@@ -26,14 +26,20 @@ EXTRA_DIST += tests/bench/handwritten.c tests/bench/requirements.txt tests/bench
   tests/bench/incremental.py tests/bench/kalman.py tests/bench/lmc.py tests/bench/measure.py tests/bench/peers.py \
   tests/bench/pipe.py tests/bench/search.py tests/bench/seasons.py tests/bench/startup.py tests/bench/state_space.py \
   tests/bench/studies.py tests/bench/yardstick.py
+EXTRA_DIST += tests/bench/optimisation/client.py tests/bench/optimisation/optimisers.py
+EXTRA_DIST += tests/bench/optimisation/pools.py tests/bench/optimisation/problems.py
+EXTRA_DIST += tests/bench/optimisation/regret.py tests/bench/optimisation/table.py
 
 # doc/performance.md describes the variables.
 .PHONY: bench
 bench: all $(BENCH_DRIVERS)
-	@python3 -B $(srcdir)/tests/bench/bench.py . --compiler="$(CC) $(CFLAGS)" $${PEERS:+--peers} \
+	@python3 -B $(srcdir)/tests/bench/bench.py . --compiler="$(CC) $(CFLAGS)" $$(test "$$PEERS" != 1 || echo --peers) \
 	  $${BENCH_PYTHON:+--python="$$BENCH_PYTHON"} $${DATA:+--data="$$DATA"} $${SCALE:+--scale="$$SCALE"} $(PARTS)
-EXTRA_DIST += tests/bench/handwritten.c
-EXTRA_DIST += tests/bench/command.py
-EXTRA_DIST += tests/bench/optimisation/client.py tests/bench/optimisation/optimisers.py
-EXTRA_DIST += tests/bench/optimisation/pools.py tests/bench/optimisation/problems.py
-EXTRA_DIST += tests/bench/optimisation/regret.py tests/bench/optimisation/table.py
+
+.PHONY: regret
+regret: all
+	@python=$${BENCH_PYTHON:-python3}; scripts=$(srcdir)/tests/bench/optimisation; \
+	for optimiser in $${OPTIMISERS:-tidings}; do \
+	  PATH="$(abs_builddir):$$PATH" "$$python" -B $$scripts/regret.py $$optimiser $${SEEDS:-20} $(PROBLEMS) || exit; \
+	done > regret.jsonl && "$$python" -B $$scripts/table.py regret.jsonl
+CLEANFILES += regret.jsonl

@@ -20,6 +20,7 @@ def write_study(trials: int, method: str = "") -> None:
         value = math.sin(6 * a * b) + 4 * (c - 0.5) ** 2 + math.cos(4 * d + e) + 0.3 * math.sin(5 * f)
         lines.append(",".join(map(str, [*point, value])))
     Path("trials.csv").write_text("\n".join(lines) + "\n")
+    Path("start.db").unlink(missing_ok=True)
     execute("tidings", "tell", STUDY, "trials.csv", "--db=start.db")
 
 
