@@ -4,8 +4,6 @@
 #include <math.h>
 #include <tidings/surrogate.h>
 
-#define TOLERANCE 1e-5
-
 static void describe_node(const TdNode *node, GString *text) {
   g_string_append_c(text, '(');
   for (size_t port = 0; port < TD_MOST_PORTS && node->ports[port].name; port++) {
@@ -59,9 +57,10 @@ void td_check_note(TdCheck *check, const char *subject) {
     g_ptr_array_add(check->subjects, (char *)subject);
 }
 
-bool td_check_agree(TdCheck *check, const char *subject, double got, double wanted, const char *format, ...) {
+bool td_check_within(TdCheck *check, double tolerance, const char *subject, double got, double wanted,
+                     const char *format, ...) {
   td_check_note(check, subject);
-  if (got == wanted || (isfinite(wanted) && fabs(got - wanted) <= TOLERANCE * (1 + fabs(wanted))))
+  if (got == wanted || (isfinite(wanted) && fabs(got - wanted) <= tolerance * (1 + fabs(wanted))))
     return true;
   va_list arguments;
   va_start(arguments, format);

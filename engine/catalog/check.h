@@ -23,8 +23,9 @@ bool td_check_fail(TdCheck *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void td_check_note(TdCheck *check, const char *subject);
 
 /* Fails unless a number agrees with the numerical answer. The format says which number it is. */
-bool td_check_agree(TdCheck *check, const char *subject, double got, double wanted, const char *format, ...)
-    G_GNUC_PRINTF(5, 6);
+bool td_check_within(TdCheck *check, double tolerance, const char *subject, double got, double wanted,
+                     const char *format, ...) G_GNUC_PRINTF(6, 7);
+#define td_check_agree(check, ...) td_check_within(check, 1e-5, __VA_ARGS__)
 
 bool td_check_node(TdCheck *check, const TdNode *node);
 bool td_check_surrogate(TdCheck *check, const TdSurrogateType *type);

@@ -7,6 +7,10 @@
 
 enum { TRIES = 24 };
 
+/* Quadrature is no better than this where a density jumps; or where it has mass beyond the grid, or beyond doubles. */
+#define INTEGRAL_TOLERANCE 5e-3
+#define CUT_TOLERANCE 0.05
+
 typedef struct {
   TdCheck *check;
   const TdNode *node;
@@ -157,29 +161,25 @@ static bool check_categories(Trial *trial, TdSample *predicted) {
   return td_check_agree(trial->check, "normalisation", total, 1, "the sum of its probabilities");
 }
 
-/* Only a density whose grid has converged is held to it: one with a kink or a jump is slow to. */
 static bool check_integral(Trial *trial) {
   g_autofree TdSample *predicted = g_new0(TdSample, 1);
   if (categories_of(trial) > 0)
     return check_categories(trial, predicted);
   g_autofree TdGrid *grid = g_new(TdGrid, 1);
   td_grid_fit(grid, &(TdGridTask){density_at, trial, trial->node->support, 0, 1, 1e-12}, NULL);
-  bool beyond_doubles =
-      trial->node->support == TD_SUPPORT_UNIT && fabs(grid->log_total) < 1e-2 && grid->log_total < -1e-7;
-  if (beyond_doubles || (grid->count == TD_GRID_MOST_POINTS && fabs(grid->log_total) < 1e-2))
-    return true;
-  if (!grid->complete && fabs(grid->log_total) < 0.1)
-    return true;
-  if (!td_check_agree(trial->check, "normalisation", exp(grid->log_total), 1, "the integral of its density"))
+  bool cut_short = !grid->complete || (trial->node->support == TD_SUPPORT_UNIT && grid->log_total < -1e-7);
+  if (!td_check_within(trial->check, cut_short ? CUT_TOLERANCE : INTEGRAL_TOLERANCE, "normalisation",
+                       exp(grid->log_total), 1, "the integral of its density"))
     return false;
-  if (!trial->rule->predict)
+  if (!trial->rule->predict || cut_short)
     return true;
   trial->values.numbers[TD_OUTPUT][0] = grid->mean;
   convert(trial);
   predict(trial, 2, predicted);
-  return td_check_agree(trial->check, "predictions", predicted->numbers[0][0], grid->mean, "the predicted mean") &&
-         td_check_agree(trial->check, "predictions", predicted->numbers[0][1], grid->variance,
-                        "the predicted variance");
+  return td_check_within(trial->check, INTEGRAL_TOLERANCE, "predictions", predicted->numbers[0][0], grid->mean,
+                         "the predicted mean") &&
+         td_check_within(trial->check, INTEGRAL_TOLERANCE, "predictions", predicted->numbers[0][1], grid->variance,
+                         "the predicted variance");
 }
 
 static bool log_partition(TdSample *natural, void *user, double *result) {

@@ -235,15 +235,18 @@ static bool recentre(Spacing *spacing, const Finding *found) {
   return true;
 }
 
-/* Chooses the next spacing. False if this one will do, or there is no better. */
+/* Chooses the next spacing. False if this one will do, or there is no better. Width comes first, as a kink would use up
+ * every point on refinement. A grid that has had to be refined thrice has probably met one, and goes on to the finest
+ * step: the step then stays the same as the density moves, and so the results move smoothly. */
 static bool improve(Spacing *spacing, const Finding *found, const TdGridTask *task) {
   if (recentre(spacing, found))
     return true;
   bool widen = !(found->tails <= task->negligible) && (double)spacing->count * spacing->step < 200;
-  if (spacing->count == TD_GRID_MOST_POINTS || (!widen && !(found->coarse >= AGREEMENT)))
+  bool rough = found->coarse >= AGREEMENT || spacing->step < FIRST_STEP / 6;
+  if (spacing->count == TD_GRID_MOST_POINTS || !(widen || rough))
     return false;
   spacing->count *= 2;
-  spacing->step /= widen && !(found->coarse > AGREEMENT + 4 * found->ends) ? 1 : 2;
+  spacing->step /= widen ? 1 : 2;
   return true;
 }
 

@@ -48,6 +48,23 @@ TEST(quadrature, a_grid_finds_a_density_of_any_place_width_and_tail) {
   }
 }
 
+static bool peak(void *place, size_t count, const double *points, double *logs, GError **error G_GNUC_UNUSED) {
+  for (size_t index = 0; index < count; index++)
+    logs[index] = -fabs(points[index] - *(double *)place) - M_LN2;
+  return true;
+}
+
+TEST(quadrature, a_kink_leaves_enough_points_for_the_tails) {
+  double places[] = {0.1, 0.77, -3};
+  g_autofree TdGrid *grid = g_new(TdGrid, 1);
+  for (size_t index = 0; index < G_N_ELEMENTS(places); index++) {
+    REQUIRE(td_grid_fit(grid, &(TdGridTask){peak, &places[index], TD_SUPPORT_REAL, 0, 1, 1e-11}, NULL), NULL);
+    CHECK(grid->complete);
+    CHECK_CLOSE(grid->log_total, 0, 1e-4);
+    CHECK_CLOSE(grid->variance, 2, 1e-4);
+  }
+}
+
 static bool poisson(void *rate, size_t count, const double *points, double *logs, GError **error G_GNUC_UNUSED) {
   for (size_t index = 0; index < count; index++)
     logs[index] = points[index] * log(*(double *)rate) - *(double *)rate - lgamma(points[index] + 1);

@@ -15,6 +15,8 @@ enum { VALUE, VARIANCE, LAST_MEAN, LAST_VARIANCE, LAST_SHIFT, LAST_GAIN, OWN };
 /* The core takes no negative variance, so a stand-in's precision is at least this times its slope squared. That leaves
  * its value within 1000 of its standard deviations, where the evidence keeps ten digits. */
 #define LEAST_CURVATURE 1e-6
+/* A negative precision that is a smaller share of the posterior's than this may be the grid's error at a kink. */
+#define QUADRATURE_NOISE 2e-3
 #define FIRM_VARIANCE 100
 
 typedef struct {
@@ -100,7 +102,7 @@ static void refine(TdSite *site, double *numbers, const Tilt *tilt, const TdGrid
   double wanted = 1 / grid->variance - tilt->cavity_precision;
   double precision = fmax(wanted, fmax(LEAST_CURVATURE * pull * pull, 1e-14 / grid->variance));
   double slope = pull + shift * precision;
-  site->mixed->clipped |= (precision - wanted) * grid->variance > 1e-4 && wanted < 0;
+  site->mixed->clipped |= wanted * grid->variance < -QUADRATURE_NOISE;
   td_sweep_note(sweep, &numbers[LAST_SHIFT], shift / sqrt(tilt->variance));
   td_sweep_note(sweep, &numbers[LAST_GAIN], (precision - tilt->precision) * fmin(tilt->variance, grid->variance));
   double drift =
