@@ -1,3 +1,11 @@
+# The man page takes its commands from the program's own --help.
+man1_MANS = doc/tidings.1
+EXTRA_DIST += doc/tidings.1.in doc/man-page.sh
+CLEANFILES += doc/tidings.1
+doc/tidings.1: doc/tidings.1.in doc/man-page.sh tidings$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) doc && $(SHELL) "$(srcdir)/doc/man-page.sh" ./tidings "$(srcdir)/doc/tidings.1.in" \
+	  "$(modelsdir)" "$(docdir)" > $@.new && mv $@.new $@
+
 dist_doc_DATA = doc/development.md
 dist_doc_DATA += doc/streaming.md doc/c-api.md
 dist_doc_DATA += doc/language.md

@@ -55,6 +55,7 @@ tests_run_SOURCES += tests/plugins/gp_test.c tests/plugins/dense_lmc_test.c test
 tests_run_SOURCES += tests/study/spec_test.c tests/cli/regress_test.c
 tests_run_SOURCES += tests/cli/infer_test.c tests/exchange/spacing_test.c
 tests_run_SOURCES += tests/cases/cases_test.c
+tests_run_SOURCES += tests/cli/help_test.c tests/cli/faults_test.c tests/cli/extremes_test.c
 EXTRA_DIST += tests/cases/chains tests/cases/errors tests/cases/learning tests/cases/loops tests/cases/precision
 EXTRA_DIST += tests/cases/streams tests/cases/surrogates
 tests_run_SOURCES += tests/models/models_test.c

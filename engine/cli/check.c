@@ -21,8 +21,6 @@ static bool check_model(Problem *problem, Cli *cli, GError **error) {
 }
 
 static bool check_study(Cli *cli, const char *database, GError **error) {
-  if (cli->count > 1)
-    return td_fail(error, TD_ERROR_USAGE, "a study takes no data file");
   g_autoptr(TdStudy) study = cli_open_study(cli, database, error);
   if (!study || !td_study_check(study, error))
     return false;
@@ -32,6 +30,20 @@ static bool check_study(Cli *cli, const char *database, GError **error) {
   return true;
 }
 
+static bool check_experiment(Cli *cli, GError **error) {
+  g_autoptr(TdExperiment) experiment = td_experiment_load(cli->host, cli->arguments[0], error);
+  if (!experiment || !td_experiment_check(experiment, error))
+    return false;
+  g_autofree char *description = td_experiment_describe(experiment);
+  printf("%s: no faults found in one step of each arm.\n%s", cli->arguments[0], description);
+  return true;
+}
+
+static bool is_experiment(const char *name) {
+  g_autofree char *path = td_shipped_path(name, ".experiment", NULL);
+  return g_str_has_suffix(path ? path : name, ".experiment");
+}
+
 static bool run(Cli *cli, GError **error) {
   g_auto(Problem) problem = {0};
   g_autofree char *database = NULL;
@@ -39,9 +51,14 @@ static bool run(Cli *cli, GError **error) {
                                   G_OPTION_ENTRY_NULL};
   if (!cli_parse(cli, options, 1, 2, error))
     return false;
-  return g_str_has_suffix(cli->arguments[0], ".study") ? check_study(cli, database, error)
-                                                       : check_model(&problem, cli, error);
+  bool study = g_str_has_suffix(cli->arguments[0], ".study");
+  if (!study && !is_experiment(cli->arguments[0]))
+    return check_model(&problem, cli, error);
+  if (cli->count > 1)
+    return td_fail(error, TD_ERROR_USAGE, "only a model takes a data file");
+  return study ? check_study(cli, database, error) : check_experiment(cli, error);
 }
 
-const Command check_command = {"check", "FILE [DATA]", "Check a model or a study, and say how it would be solved",
-                               "tidings check lmc", run};
+const Command check_command = {"check", "FILE [DATA]",
+                               "Check a model, a study or an experiment, and say how it would be run",
+                               "tidings check lmc\n  tidings check reaction.study\n  tidings check partial-obs", run};

@@ -87,4 +87,4 @@ static bool run(Cli *cli, GError **error) {
 }
 
 const Command compare_command = {"compare", "EXPERIMENT [-o DIR]", "Compare methods of optimisation over seeds",
-                                 "tidings compare partial-obs -o results", run};
+                                 "tidings compare partial-obs --seeds 2 --steps 10 -o results", run};

@@ -12,3 +12,6 @@ tidings_SOURCES += engine/cli/infer.c
 tidings_SOURCES += engine/cli/check.c
 tidings_SOURCES += engine/cli/graph.c
 tidings_SOURCES += engine/cli/plugins.c
+
+completionsdir = $(datadir)/bash-completion/completions
+dist_completions_DATA = engine/cli/completion/tidings

@@ -16,8 +16,11 @@ static void print_help(FILE *file) {
   fputs("Usage: tidings COMMAND [OPTION...]\n\nCommands:\n", file);
   for (const Command *const *command = commands; *command; command++)
     fprintf(file, "  %-9s %s\n", (*command)->name, (*command)->summary);
-  fputs("\n'tidings COMMAND --help' gives a command's options and an example; 'tidings --version', the version.\n",
-        file);
+  g_autofree char *folder = td_shipped_folder();
+  fprintf(file,
+          "\n'tidings COMMAND --help' gives a command's options and an example; 'tidings --version', the version.\n"
+          "The examples run in a copy of the folder %s\n",
+          folder);
 }
 
 static int report(const Command *command, const GError *error) {
@@ -52,6 +55,10 @@ static int run(const Command *command, int count, char **arguments) {
 }
 
 int main(int count, char **arguments) {
+  if (count == 3 && g_str_equal(arguments[1], "help")) {
+    arguments[1] = arguments[2];
+    arguments[2] = "--help";
+  }
   const char *name = count > 1 ? arguments[1] : "";
   for (const Command *const *command = commands; *command; command++)
     if (g_str_equal(name, (*command)->name))

@@ -123,6 +123,9 @@ static bool run(Cli *cli, GError **error) {
   return optimize(cli, database, &loop, error);
 }
 
-const Command optimize_command = {"optimize", "STUDY --trials N [-- COMMAND...]", "Run the whole optimisation loop",
-                                  "tidings optimize tuning.study --trials 50 --jobs 4 -- ./simulate --rate {rate}",
-                                  run};
+const Command optimize_command = {
+    "optimize", "STUDY --trials N [-- COMMAND...]", "Run the whole optimisation loop",
+    "tidings optimize spill.study --trials 15 --objective spill\n"
+    "  printf 'input x in -5..5\\noutput y\\nminimize y\\n' > bowl.study\n"
+    "  tidings optimize bowl.study --trials 12 --jobs 2 -- awk -v x={x} 'BEGIN { print (x - 1)^2 }'",
+    run};

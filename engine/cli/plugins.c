@@ -61,4 +61,4 @@ static bool run(Cli *cli, GError **error) {
 
 const Command plugins_command = {"plugins", "[NAME...]",
                                  "List nodes, surrogates and acquisitions, or check a new plugin",
-                                 "tidings plugins --plugin ./my_node.so", run};
+                                 "tidings plugins surrogate\n  tidings plugins poisson --check", run};

@@ -119,6 +119,6 @@ static bool run(Cli *cli, GError **error) {
   return written;
 }
 
-const Command regress_command = {
-    "regress", "DATA --inputs A,B --outputs Y [--at POINTS]", "Fit a surrogate by itself and predict",
-    "tidings regress runs.csv --inputs temperature,rate --outputs yield --at planned.csv", run};
+const Command regress_command = {"regress", "DATA --inputs A,B --outputs Y [--at POINTS]",
+                                 "Fit a surrogate by itself and predict",
+                                 "tidings regress houses.csv --inputs area,age --outputs price --plot houses.png", run};

@@ -182,4 +182,6 @@ static bool run(Cli *cli, GError **error) {
 
 const Command stream_command = {
     "stream", "MODEL", "Run a model row by row, from standard input",
-    "tail -n +1 -f sensors.csv | tidings stream lmc --params fit.json --state sensors.state", run};
+    "tidings infer level sales.csv --bind t=month --bind y=sales --fit --save-params fit.json\n"
+    "  tidings stream level --bind t=month --bind y=sales --params fit.json < sales.csv",
+    run};

@@ -86,6 +86,8 @@ static bool run(Cli *cli, GError **error) {
   return told;
 }
 
-const Command tell_command = {
-    "tell", "STUDY FILE | STUDY [--trial N] NAME=VALUE...", "Store the results of trials",
-    "tidings tell reaction.study batch.csv\n  tidings tell reaction.study --trial 7 yield=81.2", run};
+const Command tell_command = {"tell", "STUDY FILE | STUDY [--trial N] NAME=VALUE...", "Store the results of trials",
+                              "tidings ask reaction.study --count 5 > batch.csv\n"
+                              "  tidings tell reaction.study batch.csv\n"
+                              "  tidings tell reaction.study --trial 1 yield=81.2 purity=0.93",
+                              run};

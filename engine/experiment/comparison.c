@@ -120,19 +120,29 @@ static TdComparison *comparison_new(const TdExperiment *experiment, const GPtrAr
   return comparison;
 }
 
+static bool check_size(size_t arms, size_t seeds, size_t steps, GError **error) {
+  return (seeds <= TD_MOST_SEEDS && steps <= TD_MOST_STEPS && arms * seeds * steps <= TD_MOST_STEPS_IN_ALL) ||
+         td_fail(error, TD_ERROR_FAILED,
+                 "an experiment may have at most %d seeds, %d steps, and %d steps in all its runs", TD_MOST_SEEDS,
+                 TD_MOST_STEPS, TD_MOST_STEPS_IN_ALL);
+}
+
+bool td_experiment_check(const TdExperiment *experiment, GError **error) {
+  const TdScript *script = experiment->script;
+  if (!check_size(script->arms->len, script->seeds, script->steps, error))
+    return false;
+  g_autoptr(TdComparison) trial = td_experiment_run(experiment, &(TdCompareOptions){.seeds = 1, .steps = 1}, error);
+  return trial != NULL;
+}
+
 TdComparison *td_experiment_run(const TdExperiment *experiment, const TdCompareOptions *options, GError **error) {
   static const TdCompareOptions usual = {0};
   options = options ? options : &usual;
   size_t seeds = options->seeds ? options->seeds : experiment->script->seeds;
   size_t steps = options->steps ? options->steps : experiment->script->steps;
   g_autoptr(GPtrArray) arms = choose_arms(experiment->script, options->arms, error);
-  if (!arms)
+  if (!arms || !check_size(arms->len, seeds, steps, error))
     return NULL;
-  if (seeds > TD_MOST_SEEDS || steps > TD_MOST_STEPS || arms->len * seeds * steps > TD_MOST_STEPS_IN_ALL) {
-    td_fail(error, TD_ERROR_FAILED, "an experiment may have at most %d seeds, %d steps, and %d steps in all its runs",
-            TD_MOST_SEEDS, TD_MOST_STEPS, TD_MOST_STEPS_IN_ALL);
-    return NULL;
-  }
   g_autoptr(TdComparison) comparison = comparison_new(experiment, arms, seeds, steps);
   Race race = {.comparison = comparison, .options = options, .arms = arms, .failed_job = SIZE_MAX};
   g_mutex_init(&race.lock);

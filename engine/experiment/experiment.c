@@ -91,6 +91,18 @@ TdExperiment *td_experiment_parse(TdHost *host, const char *name, const char *te
   return experiment_new(host, td_parser_new(td_source_new(name, text, -1, error), error), error);
 }
 
+char *td_experiment_describe(const TdExperiment *experiment) {
+  const TdScript *script = experiment->script;
+  const TdPlan *plan = experiment->plan;
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "Goal: %s %s\nSeeds: %zu\nFirst trials: %zu\nSteps: %zu\nArms:",
+                  plan->space.maximize ? "maximize" : "minimize", plan->space.objective, script->seeds,
+                  plan->method.initial, script->steps);
+  for (guint index = 0; index < script->arms->len; index++)
+    g_string_append_printf(text, "%s \"%s\"", index ? "," : "", g_array_index(script->arms, TdArm, index).name->text);
+  return g_string_free(g_string_append_c(text, '\n'), false);
+}
+
 void td_experiment_free(TdExperiment *experiment) {
   if (!experiment)
     return;

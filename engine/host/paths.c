@@ -40,11 +40,17 @@ GPtrArray *td_folder_entries(const char *folder, const char *extension) {
   return names;
 }
 
+char *td_shipped_folder(void) {
+  g_autofree char *installed = installed_folder();
+  g_autofree char *link = g_build_filename(installed, "models", NULL);
+  char folder[PATH_MAX];
+  return g_strdup(realpath(link, folder) ? folder : link);
+}
+
 char *td_shipped_path(const char *name, const char *extension, GError **error) {
   if (g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR))
     return g_strdup(name);
-  g_autofree char *installed = installed_folder();
-  g_autofree char *folder = g_build_filename(installed, "models", NULL);
+  g_autofree char *folder = td_shipped_folder();
   g_autofree char *wanted = g_strconcat(name, extension, NULL);
   g_autoptr(GPtrArray) files = td_folder_entries(folder, extension);
   g_autoptr(GString) names = g_string_new("");

@@ -99,6 +99,14 @@ TEST(experiment, faults_name_their_place_and_cause) {
   }
 }
 
+TEST(experiment, check_finds_a_fault_that_waits_for_a_run) {
+  test_file("bad.experiment", BOWL "arm \"a\"\narm \"b\"\nacquisition ucb(beta = hop)");
+  g_auto(TestRun) run = test_shell("tidings check which-method && ! tidings check bad.experiment");
+  CHECK(run.status == 0);
+  CHECK_CONTAINS(run.output, "Seeds: 5\nFirst trials: 10\nSteps: 60\nArms: \"random\", \"default\", ");
+  CHECK_CONTAINS(run.errors, "bad.experiment:6:24: error:");
+}
+
 TEST(experiment, the_command_writes_the_four_files) {
   test_file("bowl.experiment", BOWL "arm \"=1+1\"\narm \"other\"\n");
   g_auto(TestRun) run = test_shell("tidings compare bowl.experiment -o out/new --seeds 2 --steps 3 --arm =1+1 && "

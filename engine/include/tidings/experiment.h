@@ -14,6 +14,11 @@ TD_API TdExperiment *td_experiment_parse(TdHost *host, const char *name, const c
 TD_API void td_experiment_free(TdExperiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdExperiment, td_experiment_free)
 
+/* Finds the faults that would otherwise wait for a run, by taking each arm one step on the first seed. */
+TD_API bool td_experiment_check(const TdExperiment *experiment, GError **error);
+/* Some lines that say what would be run. */
+TD_API char *td_experiment_describe(const TdExperiment *experiment);
+
 /* Members left zero keep what the file says. */
 typedef struct {
   size_t seeds;

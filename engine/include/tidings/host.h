@@ -35,5 +35,8 @@ TD_API const char *td_descriptor_origin(const TdDescriptor *descriptor);
 /* "node", "surrogate" and so on. */
 TD_API const char *td_kind_name(TdKind kind);
 
+/* The folder of the shipped models, experiments and sample files. */
+TD_API char *td_shipped_folder(void);
+
 /* `name` if that is a file, or else the path of the shipped `name` + `extension`. The error lists the shipped ones. */
 TD_API char *td_shipped_path(const char *name, const char *extension, GError **error);
