@@ -20,11 +20,7 @@ def main(paths: list[str]) -> None:
     regrets = {key: max(median(row["regret"] for row in rows), FLOOR) for key, rows in runs.items()}
     seconds = {key: median(row["seconds"] for row in rows) for key, rows in runs.items()}
     peers = sorted({optimiser for _, optimiser in runs} - {"tidings"})
-    print(
-        "| Problem, trials | tidings |",
-        " | ".join(peers),
-        "| Over the best peer | Time over optuna-gp |",
-    )
+    print("|", " | ".join(["Problem, trials", "tidings", *peers, "Over the best peer", "Time over optuna-gp"]), "|")
     print("|---" * (len(peers) + 4) + "|")
     ratios = []
     for name, problem in PROBLEMS.items():
