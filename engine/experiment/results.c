@@ -127,7 +127,8 @@ TdPlot *td_plot_convergence(const TdComparison *comparison) {
   g_autofree char *label = comparison->seeds > 1
                                ? g_strdup_printf("best value, mean ± sd of %zu seeds", comparison->seeds)
                                : g_strdup("best value");
-  td_plot_panel(plot, &(TdPanel){.x = {"step", TD_SCALE_WHOLE, .high = (double)comparison->steps}, .y.label = label});
+  td_plot_panel(plot, &(TdPanel){.x = {.label = "step", .scale = TD_SCALE_WHOLE, .high = (double)comparison->steps},
+                                 .y = {.label = label}});
   for (size_t arm = 0; comparison->seeds > 1 && arm < comparison->arm_count; arm++) {
     const TdSpread *best = comparison->arms[arm].best;
     for (size_t step = 0; step < count; step++) {

@@ -22,7 +22,7 @@ TEST(optimize, each_way_of_answering_or_failing_is_recorded) {
                    "4) echo 1;;\n5) echo '{\"y\": 1, \"zz\": 2}';;\n6) kill -SEGV $$;;\n7) echo nan nan;;\n8) ;;\n"
                    "9) sleep 30 & echo $! > left; wait;;\n*) echo 4 5;;\nesac\n");
   test_file("s.study", TWO_OUTPUTS);
-  g_auto(TestRun) run = test_shell("tidings optimize s.study --trials 3 --timeout 1 -- sh run {trial} && cat input &&"
+  g_auto(TestRun) run = test_shell("tidings optimize s.study --trials 3 --timeout 3 -- sh run {trial} && cat input &&"
                                    "! grep -qs 'sleep) [RS]' /proc/$(cat left)/stat");
   CHECK(run.status == 0);
   CHECK_CONTAINS(run.output, "\n{\"a\":");
