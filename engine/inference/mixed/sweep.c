@@ -13,6 +13,9 @@ enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, PATIENCE = 6, LEAPING_PATIENCE
 
 /* Moves below this that no longer shrink are rounding error. */
 #define STALLED 1e-5
+/* Moves below this that keep turning round, until the step is this short, are a grid switching between two spacings. */
+#define JITTER 1e-3
+#define JITTER_STEP 0.1
 #define LEAST_STEP 0.01
 
 #define EACH_SITE                                                                                                      \
@@ -155,6 +158,7 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
                 sweep.change < (quiet     ? 1e-2
                                 : row > 0 ? ROW_TOLERANCE
                                           : TOLERANCE) ||
+                (sweep.change < JITTER && sweep.step < JITTER_STEP) ||
                 (sweep.change < STALLED && waited >= (leap ? LEAPING_PATIENCE : PATIENCE));
   }
   *status = (TdStatus){status->method, td_mixed_iterates(mixed) ? sweeps : 0, converged};
