@@ -78,7 +78,8 @@ static bool run(Cli *cli, GError **error) {
     return false;
   if (cli->count == 1 && !(options.trial && (options.failure || options.cancel)))
     return td_fail(error, TD_ERROR_USAGE, "there is nothing to tell: give a CSV file, or --trial N and NAME=VALUE");
-  bool sheet = cli->count == 2 && !options.trial && !options.failure;
+  bool sheet = cli->count == 2 && !options.trial && !options.failure &&
+               (!strchr(cli->arguments[1], '=') || g_file_test(cli->arguments[1], G_FILE_TEST_EXISTS));
   g_autoptr(TdStudy) study = cli_open_study(cli, options.database, error);
   bool told =
       study && (sheet ? tell_sheet(study, cli->arguments[1], &options, error) : tell_one(cli, study, &options, error));

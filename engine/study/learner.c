@@ -21,7 +21,8 @@ static guint32 signature_of(const TdTrialRows *rows) {
   return (31 * g_bytes_hash(points) + g_bytes_hash(values)) | 1;
 }
 
-static void set_level(TdLearner *learner, const TdTrialRows *rows, size_t cell, int level) {
+/* Moves the warp by `step` levels, or with 0, to the range of these rows. */
+static void set_warp(TdLearner *learner, const TdTrialRows *rows, size_t cell, int step) {
   double lowest = INFINITY;
   double highest = -INFINITY;
   for (size_t row = 0; row < rows->count; row++) {
@@ -29,7 +30,9 @@ static void set_level(TdLearner *learner, const TdTrialRows *rows, size_t cell, 
     lowest = fmin(lowest, value);
     highest = fmax(highest, value);
   }
-  learner->forecast->warps[cell] = td_warp_at_level(&learner->roles[cell], level, lowest, highest);
+  TdWarp *warp = &learner->forecast->warps[cell];
+  *warp = step ? td_warp_at_level(&learner->roles[cell], warp->level + step, lowest, highest)
+               : td_warp_follow(&learner->roles[cell], warp, lowest, highest);
 }
 
 /* The log density of the rows in the user's units. */
@@ -50,25 +53,32 @@ static bool refit(TdForecast *forecast, const TdTrialRows *rows, TdFitEffort eff
   return td_surrogate_fit(forecast->surrogate, effort, error);
 }
 
-/* Moves a cell's warp by `step` levels for as long as the evidence rises. Returns whether it moved. */
-static bool move_warp(TdLearner *learner, const TdTrialRows *rows, size_t cell, int step, double *evidence) {
+/* Keeps a move of a cell's warp if it raises the evidence. */
+static bool try_warp(TdLearner *learner, const TdTrialRows *rows, size_t cell, int step, double *evidence) {
   TdForecast *forecast = learner->forecast;
-  int first = forecast->warps[cell].level;
-  while (td_warp_has_level(&learner->roles[cell], forecast->warps[cell].level + step) &&
-         !(learner->keeps_units && forecast->warps[cell].level + step < 0)) {
-    TdWarp former = forecast->warps[cell];
-    size_t count = 0;
-    g_autofree double *state = td_surrogate_save(forecast->surrogate, &count);
-    set_level(learner, rows, cell, former.level + step);
-    double reached = refit(forecast, rows, TD_FIT_QUICK, NULL) ? evidence_of(forecast, rows) : NAN;
-    if (!(reached > *evidence)) {
-      forecast->warps[cell] = former;
-      td_surrogate_restore(forecast->surrogate, count, state);
-      break;
-    }
+  TdWarp former = forecast->warps[cell];
+  if (!td_warp_has_level(&learner->roles[cell], former.level + step) ||
+      (learner->keeps_units && former.level + step < 0))
+    return false;
+  size_t count = 0;
+  g_autofree double *state = td_surrogate_save(forecast->surrogate, &count);
+  set_warp(learner, rows, cell, step);
+  double reached = refit(forecast, rows, TD_FIT_QUICK, NULL) ? evidence_of(forecast, rows) : NAN;
+  if (reached > *evidence) {
     *evidence = reached;
+    return true;
   }
-  return forecast->warps[cell].level != first;
+  forecast->warps[cell] = former;
+  td_surrogate_restore(forecast->surrogate, count, state);
+  return false;
+}
+
+/* Moves it one way, by steps that double while they succeed and halve when they fail. Returns whether it moved. */
+static bool move_warp(TdLearner *learner, const TdTrialRows *rows, size_t cell, int direction, double *evidence) {
+  int first = learner->forecast->warps[cell].level;
+  for (int step = direction; step != 0;)
+    step = try_warp(learner, rows, cell, step, evidence) ? 2 * step : step / 2;
+  return learner->forecast->warps[cell].level != first;
 }
 
 static void choose_warps(TdLearner *learner, const TdTrialRows *rows) {
@@ -116,7 +126,7 @@ static bool fit(TdLearner *learner, const TdTrialRows *all, GError **error) {
     thinned = thin_rows(&forecast->plan->space, all);
   const TdTrialRows *rows = thinned.count ? &thinned : all;
   for (size_t cell = 0; learner->roles && cell < rows->width; cell++)
-    set_level(learner, rows, cell, forecast->warps[cell].level);
+    set_warp(learner, rows, cell, 0);
   if (!refit(forecast, rows, is_due(&learner->searched, all->count, SEARCH_GROWTH) ? TD_FIT_FULL : TD_FIT_QUICK, error))
     return false;
   if (learner->roles && rows->count >= FEWEST_ROWS_TO_WARP && is_due(&learner->warped, all->count, WARP_GROWTH))
@@ -163,6 +173,6 @@ void td_learner_restore(TdLearner *learner, const GArray *array) {
     *counts[index] = (size_t)CLAMP(numbers[1 + index], 0, G_MAXINT);
   for (size_t cell = 0; cell < forecast->width; cell++) {
     const double *warp = numbers + HEAD_NUMBERS + WARP_NUMBERS * cell;
-    forecast->warps[cell] = (TdWarp){(int)CLAMP(warp[0], -100, 100), warp[1], warp[2]};
+    forecast->warps[cell] = (TdWarp){(int)CLAMP(warp[0], -1000, 1000), warp[1], warp[2]};
   }
 }

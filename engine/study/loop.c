@@ -1,5 +1,6 @@
 /* The whole loop. This thread asks and tells, while others run the trials. */
 #include "study/job.h"
+#include "study/json.h"
 #include "study/presence.h"
 #include "study/study.h"
 
@@ -93,6 +94,15 @@ static bool store_result(TdStudy *study, const TdJob *job, GError **error) {
   return td_study_finish(study, !pending || td_study_apply(study, &result, error), error);
 }
 
+/* A costly result that cannot be stored can then still be told by hand. Returns false. */
+static bool mention_outputs(const TdStudy *study, const TdJob *job, GError **error) {
+  g_autoptr(TdWriter) writer = td_writer_new_memory();
+  td_json_outputs(writer, td_study_space(study), job->outputs, true);
+  if (!job->failure)
+    g_prefix_error(error, "trial %zu gave %s, which is not stored: ", job->trial, td_writer_text(writer, NULL));
+  return false;
+}
+
 static bool finish_job(Runner *runner, TdJob *finished, GError **error) {
   const TdLoop *loop = runner->work.loop;
   g_autoptr(TdJob) job = finished;
@@ -105,7 +115,7 @@ static bool finish_job(Runner *runner, TdJob *finished, GError **error) {
   if (job->stopped || (job->failure && loop->stop && *loop->stop))
     return true;
   if (!store_result(runner->study, job, error))
-    return false;
+    return mention_outputs(runner->study, job, error);
   if (loop->progress)
     loop->progress(runner->study, td_study_trial(runner->study, job->trial), loop->user);
   runner->failures = job->failure ? runner->failures + 1 : 0;

@@ -113,6 +113,7 @@ static bool step(const TdRefinement *refinement, const TdTerrain *terrain, Patch
   TdOutlook outlook = *terrain->outlook;
   outlook.forecast = forecast;
   outlook.region = &patch->reach;
+  outlook.least_success = -INFINITY; /* Trials that failed by chance must not wall a peak off. */
   td_outlook_rank(&outlook, patch->rows.count, merits);
   if (isfinite(patch->room))
     outlook.best = merits[0];

@@ -2,7 +2,7 @@
 
 #include "study/evaluator.h"
 
-enum { LOWEST_LEVEL = -3, HIGHEST_LEVEL = 30 };
+enum { LOWEST_LEVEL = -3, HIGHEST_LEVEL = 200 };
 #define LEVEL_RATIO 4
 
 TdWarpRole *td_warp_roles(const TdPlan *plan) {
@@ -33,4 +33,12 @@ TdWarp td_warp_at_level(const TdWarpRole *role, int level, double lowest, double
   double anchor = !isnan(role->threshold) ? role->threshold : (role->sign > 0) == (level > 0) ? highest : lowest;
   double reach = fmax(fabs(highest - anchor), fabs(lowest - anchor));
   return (TdWarp){level, anchor, reach * pow(LEVEL_RATIO, -abs(level))};
+}
+
+TdWarp td_warp_follow(const TdWarpRole *role, const TdWarp *warp, double lowest, double highest) {
+  TdWarp same = td_warp_at_level(role, warp->level, lowest, highest);
+  if (warp->level <= 0 || !(warp->width > 0 && same.width > 0))
+    return same;
+  double level = warp->level + round(log(same.width / warp->width) / log(LEVEL_RATIO));
+  return td_warp_at_level(role, (int)CLAMP(level, 0, HIGHEST_LEVEL), lowest, highest);
 }

@@ -32,3 +32,5 @@ TdWarpRole *td_warp_roles(const TdPlan *plan);
 bool td_warp_has_level(const TdWarpRole *role, int level);
 /* The warp of that level for values from `lowest` to `highest`. */
 TdWarp td_warp_at_level(const TdWarpRole *role, int level, double lowest, double highest);
+/* The same warp for a new range of values. Above level 0 it keeps about its width, whatever outliers come or go. */
+TdWarp td_warp_follow(const TdWarpRole *role, const TdWarp *warp, double lowest, double highest);

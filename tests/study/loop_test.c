@@ -45,6 +45,13 @@ TEST(optimize, a_wrong_command_costs_no_trial_and_failures_stop_the_loop) {
   CHECK_CONTAINS(run.errors, "stopped after 3 failures in a row");
 }
 
+TEST(optimize, a_result_that_cannot_be_stored_is_shown) {
+  test_file("s.study", UNIT_SQUARE);
+  g_auto(TestRun) run = test_shell("tidings optimize s.study --trials 1 -- sh -c 'rm s.db; echo 42.5'");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.errors, "trial 1 gave {\"y\": 42.5}, which is not stored");
+}
+
 TEST(optimize, jobs_run_at_once) {
   test_file("s.study", UNIT_SQUARE);
   g_auto(TestRun) run = test_shell("tidings optimize s.study --trials 3 --jobs 8 --timeout 20 -- sh -c"
@@ -58,6 +65,7 @@ TEST(optimize, an_interrupted_or_killed_run_is_resumed_with_the_same_trials) {
   test_file("s.study", UNIT_SQUARE);
   g_auto(TestRun) unbroken = test_shell("tidings optimize s.study --db whole.db --trials 12 -- echo {a};"
                                         "tidings trials s.study --db whole.db | cut -d, -f1-5 > whole");
+  CHECK(unbroken.status == 0);
   for (size_t index = 0; index < G_N_ELEMENTS(signals); index++) {
     g_auto(TestRun) run =
         test_shell("rm -f s.db; tidings optimize s.study --trials 12 -- sh -c"

@@ -154,6 +154,18 @@ TEST(search, requirements_on_inputs_are_never_broken) {
   CHECK_CLOSE(best_objective(&t), 0.06, 3e-3); /* At a = 0.1, b = 0.6. */
 }
 
+static bool cliff(const double *point, double *outputs) {
+  bowl(point, outputs);
+  outputs[0] = point[0] > 0.7 ? 1e30 : outputs[0];
+  return true;
+}
+
+TEST(search, a_huge_penalty_does_not_hide_the_rest) {
+  g_auto(Trying) t = trying(UNIT_SQUARE);
+  run_trials(&t, cliff, 36);
+  CHECK(best_objective(&t) < 1e-5);
+}
+
 static bool disc(const double *point, double *outputs) {
   outputs[0] = hypot(point[0] - 0.7, point[1] - 0.7);
   return true;

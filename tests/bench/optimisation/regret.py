@@ -8,12 +8,19 @@ import json
 import math
 import os
 import random
+import resource
 import sys
 import time
 import warnings
 
 from optimisers import OPTIMISERS, Optimiser, can_run
 from problems import PROBLEMS, Point, Problem
+
+
+def processor_seconds() -> float:
+    """Of this process and of the servers that have ended. Unlike the clock, it ignores other work on the machine."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def run_once(optimiser: Optimiser, problem: Problem, seed: int) -> dict[str, float]:
@@ -28,11 +35,11 @@ def run_once(optimiser: Optimiser, problem: Problem, seed: int) -> dict[str, flo
             feasible.append((seen, true))
         return [seen, *limits]
 
-    start = time.perf_counter()
+    start = processor_seconds()
     optimiser(problem, measure, seed)
     return {
         "regret": min(feasible)[1] - problem.best,
-        "seconds": time.perf_counter() - start,
+        "seconds": processor_seconds() - start,
     }
 
 
