@@ -19,3 +19,4 @@ dist_doc_DATA += doc/approximations.md doc/nodes.md doc/plugins.md
 dist_doc_DATA += doc/experiments.md
 dist_doc_DATA += doc/optimisation.md doc/studies.md
 dist_doc_DATA += doc/performance.md
+dist_doc_DATA += doc/methods.md doc/architecture.md

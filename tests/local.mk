@@ -86,3 +86,7 @@ tests_fuzz_serve_SOURCES = tests/fuzz/serve_fuzz.c tests/fuzz/study_host.h plugi
 tests_fuzz_serve_CFLAGS = $(AM_CFLAGS)
 tests_fuzz_serve_LDADD = plugins/gp/libgp.la plugins/dense/libdense.la libengine.la
 tests_fuzz_serve_LDFLAGS = $(FUZZ_FLAGS)
+tests_run_SOURCES += tests/inference/series.c tests/inference/series.h
+tests_run_SOURCES += tests/inference/solvers_test.c
+tests_run_SOURCES += tests/inference/fit_test.c
+tests_run_SOURCES += tests/nodes/process_test.c

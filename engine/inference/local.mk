@@ -74,3 +74,5 @@ libengine_la_SOURCES += engine/inference/mixed/sweep.c engine/inference/mixed/sw
 libengine_la_SOURCES += engine/inference/mixed/table.c
 libengine_la_SOURCES += engine/inference/chain/block.c
 libengine_la_SOURCES += engine/inference/mixed/leap.c engine/inference/mixed/leap.h
+libengine_la_SOURCES += engine/inference/chain/worth.c
+libengine_la_SOURCES += engine/inference/fit/explore.c

@@ -52,8 +52,6 @@ static bool check_gradient(TdInference *inference, const RandomModel *model, con
 static void check_models(unsigned traits, guint32 count, const char *plan) {
   g_autoptr(TdHost) host = td_host_new();
   guint32 checked = 0;
-  if (g_getenv("MORE"))
-    count *= atoi(g_getenv("MORE"));
   for (guint32 seed = 1; seed <= count; seed++) {
     g_autoptr(RandomModel) model = random_model_new(1000 * traits + seed, traits);
     g_autoptr(GArray) rows = random_model_draw(model, seed % 40 == 20 ? 70 : 4 + seed % 11);
@@ -68,7 +66,7 @@ static void check_models(unsigned traits, guint32 count, const char *plan) {
     REQUIRE(td_inference_evidence(inference, &evidence, &error), error);
     if (!(CHECK_CONTAINS(explained, plan) && CHECK_CLOSE(evidence, want.evidence, TOLERANCE) &&
           check_posteriors(inference, &want) && check_gradient(inference, model, rows, seed % RANDOM_PARAMETERS)))
-      printf("\nseed %u:\n%s", seed, g_getenv("TEXT") ? random_model_text(model) : "");
+      printf("\nseed %u:\n%s", seed, random_model_text(model));
     checked++;
   }
   CHECK(checked > count / 2);

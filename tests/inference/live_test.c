@@ -3,7 +3,6 @@
 #include "tests/support/test.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #define TOLERANCE 1e-8
 
@@ -85,8 +84,6 @@ static void restart(Trial *trial) {
 
 static void run_trials(unsigned traits, guint32 count, bool folding) {
   g_autoptr(TdHost) host = td_host_new();
-  if (g_getenv("MORE"))
-    count *= atoi(g_getenv("MORE"));
   for (guint32 seed = 1; seed <= count; seed++) {
     g_autoptr(RandomModel) model = random_model_new(seed, traits);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -107,10 +104,6 @@ static void run_trials(unsigned traits, guint32 count, bool folding) {
         REQUIRE(td_inference_evidence(trial.live, &(double){0}, &error), error);
     }
     CHECK(!folding || td_inference_folded(trial.live) > 100);
-    if (g_getenv("TEXT") && CU_get_number_of_failures()) {
-      printf("seed %u\n%s", seed, random_model_text(model));
-      return;
-    }
     td_inference_free(trial.live);
   }
 }

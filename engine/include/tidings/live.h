@@ -32,8 +32,9 @@ TD_API bool td_inference_posterior_at(TdInference *inference, const char *name, 
 TD_API bool td_inference_fold(TdInference *inference, size_t position, GError **error);
 TD_API size_t td_inference_folded(const TdInference *inference);
 
-/* Whether taking out a row without outputs leaves every other answer as it was: true where each step of the model
- * spans the gap in the sorted variable, false where a row is itself a step. */
+/* False where a row is itself a step of the model, so that even one without outputs changes the other answers. True
+ * where every step depends on the gap in the sorted variable; such a row then changes nothing, provided that two steps
+ * make the same process as one across both gaps, as those of the built-in nodes do. */
 TD_API bool td_inference_blank_rows_are_free(const TdInference *inference);
 
 /* The rows and the folded message, in a versioned format. */

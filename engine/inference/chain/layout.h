@@ -38,3 +38,6 @@ size_t td_chain_layout_read(const TdChainLayout *layout, const TdMember *member,
 
 /* The names of the state's scalars, for a stage. */
 GStrv td_chain_layout_labels(const TdChainLayout *layout, const TdStage *stage);
+
+/* Whether sweeping this state would be faster than a junction tree. */
+bool td_chain_beats_a_tree(const TdChainLayout *layout);

@@ -12,7 +12,7 @@
 #ifdef NARROW
 #define WIDTH 1
 #define DENSE true
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 5")
 typedef double Vector;
 #else
 #define WIDTH TD_WIDTH
@@ -77,6 +77,19 @@ TD_INLINE double dot(Shape shape, size_t span, const double *left, const double 
     sum += AT(left, vector) * AT(right, vector);
   }
   return total(sum);
+}
+
+/* start + the same. A few products are quicker one by one than summed across a vector. */
+TD_INLINE double add_dot(Shape shape, double start, size_t span, const double *left, const double *right) {
+  if (span > 4)
+    return start + dot(shape, span, left, right);
+  double other = 0;
+  EACH_VECTOR(index, MIN(shape.size, 4)) {
+    if (index > 0 && index >= span)
+      break;
+    *(index % 2 ? &other : &start) += left[index] * right[index];
+  }
+  return span > 1 ? start + other : start;
 }
 
 /* Transposes a square of WIDTH vectors by exchanging single numbers, then pairs, then fours. */
@@ -169,11 +182,14 @@ TD_INLINE void add_scaled(Shape shape, double scale, const double *added, double
   EACH_VECTOR(vector, shape.vectors) AT(sum + start, vector) += scale * AT(added + start, vector);
 }
 
-/* A narrow chain's matrices have every entry, so their places are constants. */
-#define EACH_ENTRY(entry, shape, sparse, row)                                                                          \
-  UNROLLED for (size_t entry = DENSE ? (row) * (shape).size : (sparse).starts[row],                                    \
-                last = DENSE ? ((row) + 1) * (shape).size : (sparse).starts[(row) + 1];                                \
+/* Where each row has `per_row` entries and that is a constant, their loop is unrolled; 0 stands for any number. */
+#define EACH_ENTRY(entry, per_row, sparse, row)                                                                        \
+  UNROLLED for (size_t entry = (per_row) ? (row) * (per_row) : (sparse).starts[row],                                   \
+                last = (per_row) ? ((row) + 1) * (per_row) : (sparse).starts[(row) + 1];                               \
                 (entry) < last; (entry)++)
+
+/* A narrow chain's matrices have every entry. */
+#define USUAL_PER_ROW(shape) (DENSE ? (shape).size : 0)
 
 TD_INLINE size_t column_of(Shape shape, TdSparse sparse, size_t entry) {
   return DENSE ? entry % shape.size : sparse.entries[entry].column;
@@ -181,14 +197,14 @@ TD_INLINE size_t column_of(Shape shape, TdSparse sparse, size_t entry) {
 
 /* state <- (A vector + offsets, A matrix A' + noise), where the last two may be absent. Leaves matrix A' in `product`,
  * which like `work` has `stride` rows. */
-TD_INLINE void sandwich(Shape shape, const TdMoments *moments, TdSparse map, const TdLayer *layer, size_t lane,
-                        double *state, double *work, double *product) {
+TD_INLINE void sandwich_rows(Shape shape, size_t per_row, const TdMoments *moments, TdSparse map, const TdLayer *layer,
+                             size_t lane, double *state, double *work, double *product) {
   double *vector_work = work + shape.stride * shape.stride;
   EACH(row, shape.size) EACH_STRIP(start, shape) {
     Vector sums[MOST_VECTORS];
     double mean = layer ? td_register_get(&layer->offsets[row], lane) : -0.0;
     EACH_VECTOR(vector, shape.vectors) sums[vector] = spread(-0.0);
-    EACH_ENTRY(entry, shape, map, row) {
+    EACH_ENTRY(entry, per_row, map, row) {
       size_t column = column_of(shape, map, entry);
       double value = td_register_get(&map.entries[entry].value, lane);
       mean += value * state[column];
@@ -202,7 +218,7 @@ TD_INLINE void sandwich(Shape shape, const TdMoments *moments, TdSparse map, con
     Vector sums[MOST_VECTORS];
     EACH_VECTOR(vector, shape.vectors) sums[vector] = spread(-0.0);
     if (layer)
-      EACH_ENTRY(entry, shape, layer->covariance, row) {
+      EACH_ENTRY(entry, per_row, layer->covariance, row) {
         size_t column = column_of(shape, layer->covariance, entry);
         double value = td_register_get(&layer->covariance.entries[entry].value, lane);
         EACH_VECTOR(vector, shape.vectors) {
@@ -212,7 +228,7 @@ TD_INLINE void sandwich(Shape shape, const TdMoments *moments, TdSparse map, con
             sums[vector] += value * AT(moments->identity + column * shape.stride + start, vector);
         }
       }
-    EACH_ENTRY(entry, shape, map, row) {
+    EACH_ENTRY(entry, per_row, map, row) {
       size_t column = column_of(shape, map, entry);
       double value = td_register_get(&map.entries[entry].value, lane);
       EACH_VECTOR(vector, shape.vectors) sums[vector] += value * AT(product + column * shape.stride + start, vector);
@@ -220,6 +236,14 @@ TD_INLINE void sandwich(Shape shape, const TdMoments *moments, TdSparse map, con
     EACH_VECTOR(vector, shape.vectors) AT(row_of(shape, state, row) + start, vector) = sums[vector];
   }
   copy_rows(shape, 1, vector_work, state);
+}
+
+TD_INLINE void sandwich(Shape shape, const TdMoments *moments, TdSparse map, const TdLayer *layer, size_t lane,
+                        double *state, double *work, double *product) {
+  if (!DENSE && shape.vectors <= 3 && map.in_pairs && (!layer || layer->covariance.in_pairs))
+    sandwich_rows(shape, 2, moments, map, layer, lane, state, work, product);
+  else
+    sandwich_rows(shape, USUAL_PER_ROW(shape), moments, map, layer, lane, state, work, product);
 }
 
 TD_INLINE void load_message(Shape shape, const TdMessage *message, double *state) {

@@ -10,8 +10,9 @@
 #define LEAST_MARGINAL_SHARE 1e-4
 
 /* Lane `place` of the posteriors gets m + P u and P - P W P, over the slots that queries read; then P's diagonal. */
-TD_INLINE void find_posterior(Shape shape, TdMoments *moments, size_t span, const double *state, const double *duals,
-                              size_t place, double *work) {
+TD_INLINE void find_posterior(Shape shape, TdMoments *moments, const TdForms *asked, const double *state,
+                              const double *duals, size_t place, double *work) {
+  size_t span = asked->span;
   double *posteriors = moments->posteriors + place;
   double *shrinkage = work + shape.stride;
   combine_rows(shape, shape.size, duals, row_of(shape, state, 0), span, work);
@@ -24,6 +25,8 @@ TD_INLINE void find_posterior(Shape shape, TdMoments *moments, size_t span, cons
   EACH(slot, shape.size) {
     if (slot >= span)
       break;
+    if (!asked->reads[slot])
+      continue;
     const double *row = row_of(shape, state, slot);
     combine_rows(shape, shape.size, row, row_of(shape, duals, 0), shape.stride, work);
     combine_rows(shape, shape.size, work, row_of(shape, state, 0), slot + 1, shrinkage);
@@ -197,7 +200,7 @@ TD_INLINE void unstep(Shape shape, TdMoments *moments, const TdLayer *layer, siz
     copy_rows(shape, 1, duals, extra);
     EACH(row, shape.size) {
       td_register_add_adjoint(&layer->offsets[row], lane, duals[row]);
-      EACH_ENTRY(entry, shape, layer->covariance, row) {
+      EACH_ENTRY(entry, USUAL_PER_ROW(shape), layer->covariance, row) {
         size_t column = column_of(shape, layer->covariance, entry);
         td_register_add_adjoint(&layer->covariance.entries[entry].value, lane,
                                 (duals[row] * duals[column] - row_of(shape, duals, row)[column]) / 2);
@@ -209,7 +212,7 @@ TD_INLINE void unstep(Shape shape, TdMoments *moments, const TdLayer *layer, siz
     return;
   double *smoothed = extra + shape.stride;
   smooth_mean(shape, before, duals, smoothed);
-  EACH(row, shape.size) EACH_ENTRY(entry, shape, layer->transition, row) {
+  EACH(row, shape.size) EACH_ENTRY(entry, USUAL_PER_ROW(shape), layer->transition, row) {
     size_t column = column_of(shape, layer->transition, entry);
     const TdRegister *value = &layer->transition.entries[entry].value;
     if (value->adjoints)
@@ -234,7 +237,7 @@ TD_INLINE bool backward(Shape shape, TdMoments *moments, const TdRowBlock *block
     const double *filtered = taped_state(shape, moments, (lane + 1) * segment->layer_count);
     if (!gradient && job->answers && lane >= job->lowest && lane <= job->highest) {
       size_t place = lane % WIDTH;
-      find_posterior(shape, moments, segment->asked.span, filtered, duals, place, extra);
+      find_posterior(shape, moments, &segment->asked, filtered, duals, place, extra);
       if (place == 0 || lane == job->lowest)
         trusted &= answer_lanes(moments, block, job->answers,
                                 (Lanes){lane - place, place, MIN(WIDTH - 1, job->highest - (lane - place))});

@@ -23,7 +23,8 @@ typedef struct {
 TD_INLINE void observe(Shape shape, const TdForm *form, const double *coefficients, size_t span, size_t lane,
                        double *state, double *cross, Tally *tally, double *update) {
   combine_rows(shape, span, coefficients, row_of(shape, state, 0), shape.stride, cross);
-  double variance = td_register_get(&form->numbers[TD_OBSERVED_VARIANCE], lane) + dot(shape, span, coefficients, cross);
+  double variance =
+      add_dot(shape, td_register_get(&form->numbers[TD_OBSERVED_VARIANCE], lane), span, coefficients, cross);
   double innovation = td_register_get(&form->numbers[TD_OBSERVED_VALUE], lane) - td_register_get(&form->offset, lane) -
                       dot(shape, span, coefficients, state);
   double precision = 1 / variance;

@@ -8,7 +8,6 @@
 #define VECTORS(size) (((size) + WIDTH - 1) / WIDTH)
 #define FIXED(size) ((Shape){size, (size_t)VECTORS(size) * WIDTH, VECTORS(size)})
 
-DEFINE_KERNELS(size4, FIXED(4))
 DEFINE_KERNELS(size6, FIXED(6))
 DEFINE_KERNELS(size8, FIXED(8))
 DEFINE_KERNELS(1, ONE_STRIP(1))
@@ -24,8 +23,8 @@ TdMomentKernels TD_TARGETED(td_wide_moments)(size_t size) {
   size_t needed = (size + WIDTH - 1) / WIDTH;
   size_t strips = (needed + MOST_VECTORS - 1) / MOST_VECTORS;
   size_t vectors = (needed + strips - 1) / strips;
-  static const TdMomentKernels fixed[] = {KERNELS(size4), KERNELS(size6), KERNELS(size8)};
-  TdMomentKernels kernels = size <= 8 && size % 2 == 0 ? fixed[size / 2 - 2] : all[vectors - 1];
+  static const TdMomentKernels fixed[] = {KERNELS(size6), KERNELS(size8)};
+  TdMomentKernels kernels = size <= 8 && size % 2 == 0 ? fixed[size / 2 - 3] : all[vectors - 1];
   kernels.stride = strips * vectors * WIDTH;
   return kernels;
 }

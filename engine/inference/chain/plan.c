@@ -1,10 +1,5 @@
 #include "inference/chain/plan.h"
 
-/* Past these a row's dense state costs more than the few small clusters that a junction tree would make of it. */
-#define WIDE_STATE 160
-#define MANY_LAYERS 12
-#define MANY_GROUPS 40
-
 typedef struct {
   TdChainPlan *plan;
   const TdChainLayout *layout;
@@ -81,6 +76,7 @@ static TdSparse compress(const Builder *builder, size_t rows, const TdTerm *dens
                          bool keep_zeros) {
   size_t *starts = td_terms_new_array(builder->terms, size_t, rows + 1);
   g_autoptr(GArray) entries = g_array_sized_new(false, false, sizeof(TdSparseEntry), 1);
+  bool in_pairs = true;
   for (size_t row = 0; row < rows; row++) {
     for (size_t column = 0; column < builder->size; column++) {
       TdTerm term = dense[row * row_step + column * column_step];
@@ -88,9 +84,10 @@ static TdSparse compress(const Builder *builder, size_t rows, const TdTerm *dens
         g_array_append_vals(entries, (&(TdSparseEntry){td_program_register(builder->program, term), column}), 1);
     }
     starts[row + 1] = entries->len;
+    in_pairs &= entries->len == 2 * (row + 1);
   }
   TdSparseEntry *kept = td_terms_new_array(builder->terms, TdSparseEntry, entries->len);
-  return (TdSparse){starts, memcpy(kept, entries->data, entries->len * sizeof(TdSparseEntry))};
+  return (TdSparse){starts, memcpy(kept, entries->data, entries->len * sizeof(TdSparseEntry)), in_pairs};
 }
 
 static void add_noises(const Builder *builder, const TdStage *stage, size_t number, TdLayer *layer, bool *has_flat) {
@@ -140,6 +137,7 @@ static TdForm make_form(const Builder *builder, const TdMember *member, size_t n
     form.numbers[index] = td_program_register(builder->program, piece->numbers[number + index]);
   for (const TdSparseEntry *entry = form.entries; entry < form.entries + form.count; entry++) {
     forms->span = MAX(forms->span, entry->column + 1);
+    forms->reads[entry->column] = true;
     forms->varying |= entry->value.mask != 0;
     forms->learned |= entry->value.adjoints != NULL;
   }
@@ -147,7 +145,7 @@ static TdForm make_form(const Builder *builder, const TdMember *member, size_t n
 }
 
 static TdForms make_forms(const Builder *builder, const GArray *members, TdRole role) {
-  TdForms forms = {0};
+  TdForms forms = {.reads = td_terms_new_array(builder->terms, bool, builder->size)};
   g_autoptr(GArray) list = g_array_sized_new(false, false, sizeof(TdForm), 1);
   for (guint index = 0; index < members->len; index++) {
     const TdMember *member = &g_array_index(members, TdMember, index);
@@ -208,25 +206,9 @@ static TdSegment make_final_segment(Builder *builder) {
   return make_segment(builder, &(TdStage){.members = members});
 }
 
-static bool beats_a_tree(const TdChainLayout *layout) {
-  const TdTimeline *timeline = layout->timeline;
-  size_t longest_form = 0;
-  size_t layers = 0;
-  bool by_row = false;
-  for (guint index = 0; index < timeline->pieces->len; index++)
-    longest_form = MAX(longest_form, g_array_index(timeline->pieces, TdTimedPiece, index).piece.forms[0].count);
-  for (guint index = 0; index < layout->stages->len; index++)
-    layers = MAX(layers, g_array_index(layout->stages, TdStage, index).layer_count);
-  for (guint index = 0; index < timeline->tracks->len; index++)
-    by_row |= ((TdTrack *)timeline->tracks->pdata[index])->axis >= 0;
-  bool dense = 8 * (longest_form - MIN(longest_form, timeline->picked)) >= layout->size;
-  return timeline->last > 1 && layers <= MANY_LAYERS && (by_row || timeline->picked <= MANY_GROUPS) &&
-         (layout->size <= WIDE_STATE || dense);
-}
-
 TdChainPlan *td_chain_plan_new(TdLinearSystem *system, GError **error) {
   TdChainLayout *layout = td_chain_layout_new(system, error);
-  if (layout && !system->graph->live && !beats_a_tree(layout))
+  if (layout && !system->graph->live && !td_chain_beats_a_tree(layout))
     g_clear_pointer(&layout, td_chain_layout_free);
   if (!layout)
     return NULL;

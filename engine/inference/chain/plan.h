@@ -5,7 +5,7 @@
 #include "language/program.h"
 
 /* States up to this size are stepped in scalar registers, with every entry of their matrices present. */
-#define TD_NARROW_CHAIN 3
+#define TD_NARROW_CHAIN 4
 
 typedef struct {
   TdRegister value;
@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   const size_t *starts; /* Of each row's entries, and then their count. */
   const TdSparseEntry *entries;
+  bool in_pairs; /* Every row has two. */
 } TdSparse;
 
 /* The noise of one conditional. */
@@ -49,6 +50,7 @@ typedef struct {
   size_t count;
   const TdForm *forms;
   size_t span;  /* They read only the slots below this. */
+  bool *reads;  /* And of those, only these. */
   bool varying; /* Some coefficient differs from row to row. */
   bool learned; /* Some coefficient depends on a parameter. */
 } TdForms;

@@ -90,8 +90,9 @@ static bool run_rounds(Fit *fit) {
       td_surface_leave_plateaus(surface, 1);
     if (slope > FLAT_SLOPE || round == 0)
       climb(fit, FIRST_ROUND_EVALUATIONS << MIN(2 * round, 4));
-    if (surface->height - start < small_gain && !td_surface_leave_plateaus(surface, small_gain))
-      return slope < SMALL_SLOPE;
+    if (surface->height - start < small_gain && !td_surface_leave_plateaus(surface, small_gain) &&
+        !td_surface_revive(surface, small_gain))
+      return slope < SMALL_SLOPE && !td_surface_is_unbounded(surface, gradient);
   }
   return false;
 }

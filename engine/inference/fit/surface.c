@@ -7,10 +7,6 @@
 #define PROBE 1e-3
 #define FEWEST_PROBES 4
 #define MOST_PROBES 24
-/* A plateau is searched in steps of this, in logarithms, up to this many, until the evidence has fallen this far. */
-#define PLATEAU_STEP 1.5
-#define PLATEAU_STEPS 32
-#define PLATEAU_FALL 4
 
 static double to_coordinate(const TdCoordinate *coordinate, double value) {
   if (!coordinate->bounded)
@@ -73,6 +69,7 @@ bool td_surface_init(TdSurface *surface, TdInference *inference, const char *con
                          g_new0(TdCoordinate, count + 1),
                          g_memdup2(values, count * sizeof(double)),
                          g_new0(double, count + 1),
+                         g_new0(double, count + 1),
                          0,
                          g_new0(double, count + 1)};
   if (!check_fixed(inference, fixed, error))
@@ -80,6 +77,7 @@ bool td_surface_init(TdSurface *surface, TdInference *inference, const char *con
   for (size_t index = 0; index < td_inference_parameter_count(inference); index++)
     if (!fixed || !g_strv_contains(fixed, td_inference_parameter(inference, index)->name))
       add_parameter(surface, index);
+  memcpy(surface->start, surface->point, surface->size * sizeof(double));
   const double *gradient;
   return td_inference_gradient(inference, &gradient, error) &&
          td_inference_evidence(inference, &surface->height, error);
@@ -88,6 +86,7 @@ bool td_surface_init(TdSurface *surface, TdInference *inference, const char *con
 void td_surface_clear(TdSurface *surface) {
   g_free(surface->coordinates);
   g_free(surface->values);
+  g_free(surface->start);
   g_free(surface->point);
   g_free(surface->scales);
 }
@@ -144,64 +143,10 @@ void td_surface_rescale(TdSurface *surface, const double *gradient, size_t round
     farthest = 0;
     for (size_t index = 0; index < size; index++) {
       double before = surface->scales[index];
-      double scale =
-          squares[index] > 0 || gradient[index] != 0 ? before * CLAMP(pow(squares[index], -0.25), 1e-6, 1e3) : before;
+      bool measured = squares[index] > 0 || gradient[index] != 0 || surface->coordinates[index].bounded;
+      double scale = measured ? before * CLAMP(pow(squares[index], -0.25), 1e-6, 1e3) : before;
       surface->scales[index] = surface->coordinates[index].bounded ? MIN(scale, 1) : scale;
       farthest = MAX(farthest, fabs(log(surface->scales[index] / before)));
     }
   }
-}
-
-/* Moves the coordinates with one bound together, but for one parameter's, as far as that helps. */
-static void scale_together(TdSurface *surface, const double *start, double start_height, size_t spared, double sign) {
-  g_autofree double *moved = g_new(double, surface->size);
-  double best = start_height;
-  double distance = 0;
-  for (int halves = 8; halves >= 4 && fabs(distance) < 200;) {
-    double step = sign * halves / 2;
-    for (size_t index = 0; index < surface->size; index++) {
-      const TdCoordinate *coordinate = &surface->coordinates[index];
-      bool moves = coordinate->parameter != spared && isfinite(coordinate->low) != isfinite(coordinate->high);
-      moved[index] = start[index] + (moves ? distance + step : 0);
-    }
-    double height = td_surface_height(surface, moved, NULL);
-    if (height > best + 1) {
-      td_surface_offer(surface, moved, best = height, 0);
-      distance += step;
-    } else {
-      halves = distance == 0 ? 0 : halves / 2;
-    }
-  }
-}
-
-/* Variances move together with the units, and a length does not; which is which, only the evidence can tell. */
-void td_surface_find_units(TdSurface *surface) {
-  g_autofree double *start = g_memdup2(surface->point, surface->size * sizeof(double));
-  double height = surface->height;
-  for (size_t index = 0; index <= surface->size; index++) {
-    const TdCoordinate *coordinate = &surface->coordinates[index];
-    if (index < surface->size &&
-        (!coordinate->bounded || (index > 0 && coordinate[-1].parameter == coordinate->parameter)))
-      continue;
-    for (int sign = -1; sign <= 1; sign += 2)
-      scale_together(surface, start, height, index < surface->size ? coordinate->parameter : SIZE_MAX, sign);
-  }
-}
-
-bool td_surface_leave_plateaus(TdSurface *surface, double least_gain) {
-  bool gained = false;
-  g_autofree double *moved = g_new(double, surface->size);
-  for (size_t index = 0; index < surface->size; index++) {
-    double centre = surface->point[index];
-    for (int sign = -1; sign <= 1 && surface->coordinates[index].bounded && surface->scales[index] > 0.5; sign += 2) {
-      memcpy(moved, surface->point, surface->size * sizeof(double));
-      double height = surface->height;
-      for (int step = 1; step <= PLATEAU_STEPS && height > surface->height - PLATEAU_FALL; step++) {
-        moved[index] = centre + sign * step * PLATEAU_STEP;
-        height = td_surface_height(surface, moved, NULL);
-        gained |= td_surface_offer(surface, moved, height, least_gain);
-      }
-    }
-  }
-  return gained;
 }

@@ -17,6 +17,7 @@ typedef struct {
   size_t size;
   TdCoordinate *coordinates;
   double *values; /* Of all the inputs. */
+  double *start;
   double *point;  /* The best so far. */
   double height;  /* The log evidence there. */
   double *scales; /* For each coordinate, a step that changes the log evidence by about 1. */
@@ -40,3 +41,10 @@ void td_surface_find_units(TdSurface *surface);
 
 /* Looks far along each bounded coordinate that hardly matters here, where no gradient points the way. */
 bool td_surface_leave_plateaus(TdSurface *surface, double least_gain);
+
+/* A process whose variance has gone to 0 has a length that does not matter, and at a wrong length no variance helps.
+ * This raises each such coordinate until it matters, and then looks along the others. */
+bool td_surface_revive(TdSurface *surface, double least_gain);
+
+/* Whether the evidence still rises towards a bound, as far as it can be computed. */
+bool td_surface_is_unbounded(TdSurface *surface, const double *gradient);
