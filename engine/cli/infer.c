@@ -136,13 +136,15 @@ static void print_notes(const Infer *infer, const TdResults *results) {
             results->status.iterations);
 }
 
-/* With data, only the variables that were named join the outputs: all the hidden states would crowd them out. */
+/* Where the data have a mean to show, only variables that were named join them: hidden states would crowd them out. */
 static bool plot(const Infer *infer, Cli *cli, GError **error) {
   const Problem *problem = &infer->problem;
-  bool observed = false;
-  for (size_t index = 0; index < td_model_data_count(problem->model); index++)
-    observed |= td_model_data(problem->model, index)->output;
-  const char *const *names = problem->shows || !observed ? (const char *const *)problem->shown : NULL;
+  bool has_mean = false;
+  for (size_t index = 0; index < td_model_data_count(problem->model); index++) {
+    g_autofree char *name = td_signal_name(td_model_data(problem->model, index)->name);
+    has_mean |= td_inference_posterior(problem->inference, name, &(TdPosterior){0}, NULL);
+  }
+  const char *const *names = problem->shows || !has_mean ? (const char *const *)problem->shown : NULL;
   return cli_save_plot(cli, td_plot_posterior(problem->inference, problem->dataset, names, error), infer->plot, error);
 }
 

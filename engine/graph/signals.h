@@ -5,6 +5,3 @@
 
 /* Adds and shows a function for each data variable that is observed through a node with a mean or a rate. */
 void td_graph_add_signals(TdGraph *graph);
-
-/* The name of that function, as a new string. */
-char *td_signal_name(const char *data);

@@ -46,7 +46,9 @@ char *td_dot_clusters(TdInference *inference) {
     if (onward && (size_t)cluster->parent < count)
       td_dot_edge(&dot, index + 1, cluster->parent + 1, TD_EDGE_PLAIN, onward);
   }
-  const char *order = messages ? "Messages go in the numbered order, and then back." : "No messages are needed.";
+  const char *order = messages ? "Messages go in the numbered order, and then back."
+                      : count  ? "No messages are needed."
+                               : "The plan has no Gaussian clusters. tidings check describes it.";
   g_autofree char *caption =
       clusters->len > count ? g_strdup_printf("The first %d clusters. %s", MOST_CLUSTERS, order) : g_strdup(order);
   return td_dot_end(&dot, caption);

@@ -93,7 +93,7 @@ void td_plot_layer(TdPlot *plot, const TdLayer *layer) {
   copy.y = keep_numbers(plot, layer->mark == TD_MARK_HEAT_MAP ? layer->rows : layer->count, layer->y);
   copy.low = keep_numbers(plot, layer->count, layer->low);
   copy.high = keep_numbers(plot, layer->count, layer->high);
-  copy.values = keep_numbers(plot, layer->count * layer->rows, layer->values);
+  copy.values = layer->mark == TD_MARK_HEAT_MAP ? keep_numbers(plot, layer->count * layer->rows, layer->values) : NULL;
   GArray *layers = plot->layers->pdata[plot->layers->len - 1];
   g_array_append_val(layers, copy);
   TdPanel *panel = &g_array_index(plot->panels, TdPanel, plot->panels->len - 1);

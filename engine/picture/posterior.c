@@ -1,5 +1,4 @@
 /* An inference's data, means and bands. */
-#include "graph/signals.h"
 #include "inference/inference.h"
 #include "picture/curve.h"
 

@@ -67,7 +67,7 @@ static int exponent_of(double value) {
 /* A value down to the digit of 10^last, in the style that suits values as large as 10^first. */
 static char *format_number(double value, int first, int last) {
   GString *text = g_string_new("");
-  bool plain = first > -5 && (first < 6 || (first < 15 && last < 3));
+  bool plain = first > -5 && (first < 7 || (first < 15 && last < 3));
   if (plain || value == 0) {
     append_fixed(text, value, plain ? -last : 0);
   } else {

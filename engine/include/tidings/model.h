@@ -53,8 +53,10 @@ TD_API bool td_setup_set_values(TdSetup *setup, const char *name, const TdShape 
  * Nothing is shown unless it is asked for. */
 TD_API bool td_setup_show(TdSetup *setup, const char *name, bool covariance, GError **error);
 
-/* Shows all the observed data and, as "mean of NAME", each one's mean or rate where its node has one. */
+/* Shows all the observed data and their signals: each one's mean or rate, where its node has one. */
 TD_API void td_setup_show_signals(TdSetup *setup);
+/* The name under which a data variable's signal is shown, as a new string. */
+TD_API char *td_signal_name(const char *data);
 
 /* Declares that rows will be added or changed (see live.h), so the data given may have no rows yet.
  * A model that cannot run row by row is then refused, with the reason. */
