@@ -180,9 +180,15 @@ TD_INLINE void unobserve(Shape shape, TdMoments *moments, const TdForms *observe
       pulled[vector] = AT(work + start, vector);
       direction[vector] = AT(coefficients + start, vector);
     }
-    EACH(row, shape.size) EACH_VECTOR(vector, shape.vectors) {
+    EACH(row, shape.size) {
+      double weights[] = {coefficients[row], work[row]};
       double *target = row_of(shape, duals, row) + start;
-      AT(target, vector) = AT(target, vector) - coefficients[row] * pulled[vector] - work[row] * direction[vector];
+      if (row < observed->span || (!DENSE && shape.vectors == 1))
+        EACH_VECTOR(vector, shape.vectors)
+        AT(target, vector) = AT(target, vector) - weights[0] * pulled[vector] - weights[1] * direction[vector];
+      else
+        EACH_VECTOR(vector, shape.vectors)
+        if (start + vector * WIDTH < observed->span) AT(target, vector) -= weights[1] * direction[vector];
     }
   }
 }

@@ -19,16 +19,53 @@ typedef struct {
   size_t count;
 } Tally;
 
+/* An update that the covariance has not had yet. Where rows are long, updates go in twos, to halve the traffic. */
+typedef struct {
+  double *cross;
+  double precision; /* 0 if there is none. */
+} Owed;
+
+TD_INLINE void subtract_two(Shape shape, const Owed *owed, double precision, const double *cross, double *matrix) {
+  EACH_STRIP(start, shape) {
+    Vector first[MOST_VECTORS];
+    Vector second[MOST_VECTORS];
+    EACH_VECTOR(vector, shape.vectors) {
+      first[vector] = owed->precision * AT(owed->cross + start, vector);
+      second[vector] = precision * AT(cross + start, vector);
+    }
+    EACH(row, shape.size) {
+      double weights[] = {owed->cross[row], cross[row]};
+      double *target = matrix + row * shape.stride + start;
+      EACH_VECTOR(vector, shape.vectors)
+      AT(target, vector) = AT(target, vector) - weights[0] * first[vector] - weights[1] * second[vector];
+    }
+  }
+}
+
+TD_INLINE void subtract(Shape shape, Owed *owed, bool last, double precision, const double *cross, double *matrix) {
+  if (owed->precision != 0) {
+    subtract_two(shape, owed, precision, cross, matrix);
+    owed->precision = 0;
+  } else if (last || DENSE || shape.vectors == 1) {
+    add_outer(shape, shape.size, -precision, cross, cross, matrix);
+  } else {
+    copy_rows(shape, 1, cross, owed->cross);
+    owed->precision = precision;
+  }
+}
+
 /* With k = P c and s = c . k + noise: m += k (y - c . m) / s, and P -= k k' / s. */
 TD_INLINE void observe(Shape shape, const TdForm *form, const double *coefficients, size_t span, size_t lane,
-                       double *state, double *cross, Tally *tally, double *update) {
+                       double *state, double *cross, Owed *owed, bool last, Tally *tally, double *update) {
   combine_rows(shape, span, coefficients, row_of(shape, state, 0), shape.stride, cross);
+  if (owed->precision != 0)
+    add_scaled(shape, -owed->precision * dot(shape, span, coefficients, owed->cross), owed->cross, cross);
   double variance =
       add_dot(shape, td_register_get(&form->numbers[TD_OBSERVED_VARIANCE], lane), span, coefficients, cross);
   double innovation = td_register_get(&form->numbers[TD_OBSERVED_VALUE], lane) - td_register_get(&form->offset, lane) -
                       dot(shape, span, coefficients, state);
   double precision = 1 / variance;
-  add_outer(shape, shape.size, -precision, cross, cross, row_of(shape, state, 0));
+  subtract(shape, owed, last, precision, cross, row_of(shape, state, 0));
   add_scaled(shape, innovation * precision, cross, state);
   if (update) {
     EACH_STRIP(start, shape)
@@ -99,12 +136,13 @@ TD_INLINE TdForwardResult forward(Shape shape, TdMoments *moments, const TdRowBl
       if (!layer->identity)
         sandwich(shape, moments, layer->transition, layer, lane, state, work, product);
     }
+    Owed owed = {cross + shape.stride, 0};
     size_t count = list_present(&observed, lane, moments->present);
     for (size_t index = 0; index < count; index++, tally.count++) {
       size_t number = moments->present[index];
       double *update = taped ? moments->updates + tally.count * td_update_size(shape.stride, WIDTH) : NULL;
       observe(shape, &observed.forms[number], moments->matrix + matrix_place(shape, &observed, lane, number),
-              observed.span, lane, state, cross, &tally, update);
+              observed.span, lane, state, cross, &owed, index + 1 == count, &tally, update);
       if (taped)
         ((TdInnovation *)(update + shape.stride))->observation = number;
     }

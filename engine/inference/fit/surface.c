@@ -5,7 +5,7 @@
 
 /* A probe of the curvature moves by this share of each scale. */
 #define PROBE 1e-3
-#define FEWEST_PROBES 4
+#define FIRST_PROBES 4
 #define MOST_PROBES 24
 
 static double to_coordinate(const TdCoordinate *coordinate, double value) {
@@ -130,7 +130,7 @@ void td_surface_rescale(TdSurface *surface, const double *gradient, size_t round
   double *squares = changed + size;
   TdRandom random = td_random_stream(0, round, "fit scales");
   double farthest = INFINITY;
-  for (size_t probe = 1; probe <= MOST_PROBES && (probe <= FEWEST_PROBES || farthest > 1.5); probe++) {
+  for (size_t probe = 1; probe <= MOST_PROBES && ((round == 0 && probe <= FIRST_PROBES) || farthest > 1.5); probe++) {
     for (size_t index = 0; index < size; index++)
       moved[index] = surface->point[index] + (td_random_bits(&random) >> 63 ? PROBE : -PROBE) * surface->scales[index];
     bool valid = isfinite(td_surface_height(surface, moved, changed));
