@@ -184,7 +184,7 @@ static bool read_rows(Reading *reading, TdInput *inputs, GError **error) {
   TdPlan *plan = reading->plan;
   if (reading->rows == 0 || reading->rows > MOST_POOL_NUMBERS / reading->width)
     return td_fail_at(error, reading->place, "a pool needs at least one row, and at most %d cells", MOST_POOL_NUMBERS);
-  g_autofree double *values = reading->values = g_new(double, reading->rows * reading->width);
+  g_autofree double *values = reading->values = g_new0(double, reading->rows * reading->width);
   g_autofree const char **column_names = g_new0(const char *, reading->width);
   size_t input_count = 0;
   size_t column_count = 0;
