@@ -18,7 +18,7 @@ struct TdRows {
 };
 
 #define EACH_STORE(store, rows)                                                                                        \
-  for (Store *store = (Store *)(rows)->stores->data, *end = store + (rows)->stores->len; store < end; store++)
+  for (Store * (store) = (Store *)(rows)->stores->data, *end = (store) + (rows)->stores->len; (store) < end; (store)++)
 
 TdRows *td_rows_new(TdGraph *graph) {
   TdRows *rows = g_new0(TdRows, 1);

@@ -70,17 +70,18 @@ static void classify(TdProgram *program, const TdTerms *terms, const TdTermInfo 
   }
 }
 
-/* Takes the next register of an area. Until the area has its memory this only counts. */
-static TdRegister take(TdProgram *program, Area area, bool active) {
-  Storage *storage = &program->areas[area];
+static void count_register(TdProgram *program, Area area, bool active) {
   size_t size = area == AREA_SHARED ? 1 : STRIDE;
-  TdRegister taken = {.mask = area == AREA_SHARED ? 0 : SIZE_MAX};
-  if (storage->values) {
-    taken.values = storage->values + storage->value_count;
-    taken.adjoints = active ? storage->adjoints + storage->adjoint_count : NULL;
-  }
-  storage->value_count += size;
-  storage->adjoint_count += active ? size : 0;
+  program->areas[area].value_count += size;
+  program->areas[area].adjoint_count += active ? size : 0;
+}
+
+/* Takes the next register of an area that has its memory. */
+static TdRegister take(TdProgram *program, Area area, bool active) {
+  const Storage *storage = &program->areas[area];
+  TdRegister taken = {storage->values + storage->value_count,
+                      active ? storage->adjoints + storage->adjoint_count : NULL, area == AREA_SHARED ? 0 : SIZE_MAX};
+  count_register(program, area, active);
   return taken;
 }
 
@@ -153,12 +154,12 @@ static void count_registers(TdProgram *program, const TdTermInfo *info, const Sl
   if (slot->area != AREA_FREE && info->operation == TD_OP_CALL) {
     for (size_t result = 0; result < info->function->result_count; result++)
       if (is_written(info->function, result))
-        take(program, slot->area, slot->active);
+        count_register(program, slot->area, slot->active);
   } else if (slot->area == AREA_FREE || info->operation != TD_OP_RESULT) {
-    take(program, slot->area, slot->active);
+    count_register(program, slot->area, slot->active);
   }
   if (slot->broadcast)
-    take(program, AREA_BROADCAST, slot->active);
+    count_register(program, AREA_BROADCAST, slot->active);
 }
 
 static void emit(TdProgram *program, const TdTerms *terms, const TdTermInfo *info, Slot *slot) {

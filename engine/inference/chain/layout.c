@@ -3,13 +3,13 @@
 #define MOST_STAGES 512
 
 #define EACH_TIMED(timed, timeline)                                                                                    \
-  for (TdTimedPiece *timed = (TdTimedPiece *)(timeline)->pieces->data,                                                 \
-                    *last_timed = (timed) + (timeline)->pieces->len;                                                   \
+  for (TdTimedPiece * (timed) = (TdTimedPiece *)(timeline)->pieces->data,                                              \
+                      *last_timed = (timed) + (timeline)->pieces->len;                                                 \
        (timed) < last_timed; (timed)++)
 #define EACH_MEMBER(member, layout)                                                                                    \
   for (guint each_stage = 0; each_stage < (layout)->stages->len; each_stage++)                                         \
-    for (TdMember *member = (TdMember *)g_array_index((layout)->stages, TdStage, each_stage).members->data,            \
-                  *last_member = (member) + g_array_index((layout)->stages, TdStage, each_stage).members->len;         \
+    for (TdMember * (member) = (TdMember *)g_array_index((layout)->stages, TdStage, each_stage).members->data,         \
+                    *last_member = (member) + g_array_index((layout)->stages, TdStage, each_stage).members->len;       \
          (member) < last_member; (member)++)
 
 /* Whether a piece uses a static only to start the rows: in row 0, or to make row 1 from it in one layer. */
