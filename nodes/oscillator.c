@@ -85,8 +85,8 @@ TD_VECTORIZED static bool evaluate(const TdBinding *binding, const TdLinearBlock
 TD_VECTORIZED static void adjoint(const TdBinding *binding, const TdLinearBlock *block, const TdLinearBlock *adjoints) {
   double zeros[TD_LANES] = {0};
   double unused[TD_LANES] = {0};
+  Lanes lanes = {0};
   for (size_t process = 0; process < binding->output.sizes[0] / 2; process++) {
-    Lanes lanes;
     scale_steps(binding, block, process, &lanes);
     Entries entries = find_entries(binding, adjoints, process, zeros);
     double *step = td_process_lanes(binding, adjoints, PROCESS_STEP, process, unused);

@@ -165,6 +165,7 @@ static bool keep_candidates(Reading *reading, const char *const *column_names, G
       continue;
     size_t twin = td_point_set_find(plan->candidates, values);
     for (size_t column = 0; twin != TD_NO_POINT && column < plan->column_count; column++)
+      /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every value of the rows has been read. */
       if (!td_same_number(columns[twin * plan->column_count + column], values[inputs + column]))
         return fail_in_row(reading, row, column_names[column], "differs from an earlier row with the same inputs",
                            error);
