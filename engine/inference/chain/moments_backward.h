@@ -34,6 +34,17 @@ TD_INLINE void find_posterior(Shape shape, TdMoments *moments, const TdForms *as
   }
 }
 
+/* With no later rows, the posterior is the filtered state. */
+TD_INLINE void copy_posterior(Shape shape, TdMoments *moments, size_t span, const double *state, size_t place) {
+  double *posteriors = moments->posteriors + place;
+  for (size_t slot = 0; slot < span; slot++) {
+    posteriors[slot * WIDTH] = state[slot];
+    posteriors[(span + slot) * WIDTH] = row_of(shape, state, slot)[slot];
+    for (size_t other = 0; other <= slot; other++)
+      posteriors[((slot + 2) * span + other) * WIDTH] = row_of(shape, state, slot)[other];
+  }
+}
+
 TD_INLINE Vector load_lanes(const TdRegister *source, size_t start) {
   return source->mask ? AT(source->values + start, 0) : spread(source->values[0]);
 }
@@ -185,10 +196,9 @@ TD_INLINE void unobserve(Shape shape, TdMoments *moments, const TdForms *observe
       double *target = row_of(shape, duals, row) + start;
       if (row < observed->span || (!DENSE && shape.vectors == 1))
         EACH_VECTOR(vector, shape.vectors)
-        AT(target, vector) = AT(target, vector) - weights[0] * pulled[vector] - weights[1] * direction[vector];
-      else
-        EACH_VECTOR(vector, shape.vectors)
-        if (start + vector * WIDTH < observed->span) AT(target, vector) -= weights[1] * direction[vector];
+      AT(target, vector) = AT(target, vector) - weights[0] * pulled[vector] - weights[1] * direction[vector];
+      else EACH_VECTOR(vector, shape.vectors) if (start + vector * WIDTH < observed->span) AT(target, vector) -=
+          weights[1] * direction[vector];
     }
   }
 }
@@ -238,6 +248,12 @@ TD_INLINE bool backward(Shape shape, TdMoments *moments, const TdRowBlock *block
   const TdSegment *segment = block->segment;
   const TdForms observed = segment->observed;
   bool trusted = true;
+  if (!gradient && job->vague && job->lowest + 1 == block->count && !job->earlier) {
+    size_t place = job->lowest % WIDTH;
+    copy_posterior(shape, moments, segment->asked.span,
+                   taped_state(shape, moments, block->count * segment->layer_count), place);
+    return answer_lanes(moments, block, job->answers, (Lanes){job->lowest - place, place, place});
+  }
   load_message(shape, job->later, duals);
   for (size_t lane = block->count; lane-- > 0;) {
     const double *filtered = taped_state(shape, moments, (lane + 1) * segment->layer_count);

@@ -18,5 +18,6 @@ typedef struct {
   TdAnswer *answers;      /* Get the queries of lanes `lowest` to `highest`, unless this is NULL. */
   size_t lowest;
   size_t highest;
+  bool vague;    /* `later` says nothing. */
   bool gradient; /* Add to the adjoints of the segment's registers. */
 } TdBackwardJob;

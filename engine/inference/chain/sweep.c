@@ -74,7 +74,7 @@ typedef struct {
 
 static bool yield_block(TdChain *chain, size_t index, const TdMessage *later, Yield yield, GError **error) {
   const TdBlock *block = td_chain_block(chain, index);
-  TdBackwardJob job = {later, NULL, yield.answers, 0, block->count - 1, yield.gradient};
+  TdBackwardJob job = {later, NULL, yield.answers, 0, block->count - 1, false, yield.gradient};
   if (!td_block_backward(chain, index, job, index > 0, error))
     return false;
   if (yield.gradient)
@@ -185,8 +185,10 @@ static bool answer_row(TdChain *chain, TdAnswer *answers, gint64 row, GError **e
         !refresh_block(chain, chain->backward_top, (Yield){0}, error))
       return false;
   size_t lane = (size_t)(row - td_chain_block(chain, index)->first);
-  return td_block_backward(chain, index, (TdBackwardJob){later_message(chain, index), NULL, answers, lane, lane, false},
-                           false, error);
+  return td_block_backward(
+      chain, index,
+      (TdBackwardJob){later_message(chain, index), NULL, answers, lane, lane, index + 2 == chain->blocks->len, false},
+      false, error);
 }
 
 bool td_chain_answer(TdMethod *method, TdAnswer *answers, gint64 row, GError **error) {
