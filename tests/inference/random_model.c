@@ -233,8 +233,9 @@ static size_t grow_mean(Growth *growth, const char *name, const Mean *mean, size
 static void grow_statement(Growth *growth, const char *name, const char *mean_name, const Statement *statement,
                            size_t row, const double *cells) {
   size_t parents[3];
-  g_assert(statement->size <= 2);
-  for (int element = 0; element < statement->size; element++) {
+  int size = statement->size;
+  g_assert(size <= 2);
+  for (int element = 0; element < size; element++) {
     parents[0] = grow_mean(growth, mean_name, &statement->means[element], row, cells);
     parents[1 + element] = grow(growth, "", 0, 0, NULL, NULL, 1);
     Quad weights[] = {1, value_of(growth, statement->root[element][0]), value_of(growth, statement->root[element][1])};
