@@ -52,6 +52,23 @@ TEST(solvers, agree_over_many_windows_whether_or_not_the_chain_forgets) {
   compare_solvers((Case){"matern32", 1, 1, 30000, 1e-3, 0.1, 1e-8});
 }
 
+/* The messages of a state this wide outweigh the data, so most are dropped and recomputed. */
+TEST(solvers, agree_where_few_messages_are_kept) {
+  static const char text[] = "data t[N]\ndata y[N]\nparam drift > 0 = 0.1\n"
+                             "for i in 1..100 {\n  x[i] ~ normal(0, sd = 1)\n}\n"
+                             "for i in 101..N {\n  x[i] ~ normal(0.9 * x[i-100], variance = drift)\n}\n"
+                             "for i in 1..N {\n  f[i] = 2 * x[i]\n  y[i] ~ normal(f[i], sd = 0.5)\n";
+  g_autoptr(TdHost) host = td_host_new();
+  g_autoptr(GArray) rows = series_draw(2, 7000, 1, 1);
+  g_autofree char *chain_text = g_strconcat(text, "}\n", NULL);
+  g_autofree char *tree_text = g_strconcat(text, "  idle[i] ~ normal(x[1], sd = 1)\n}\n", NULL);
+  g_autoptr(TdInference) chain = series_infer(host, chain_text, rows, 1, false);
+  g_autoptr(TdInference) tree = series_infer(host, tree_text, rows, 1, false);
+  g_autofree char *plan = td_inference_explain(chain);
+  CHECK_CONTAINS(plan, "sweep");
+  series_check_same(chain, tree, 1e-10, false);
+}
+
 TEST(solvers, agree_on_close_times_and_small_noise) {
   compare_solvers((Case){"matern52", 2, 2, 200, 1e-9, 0.1, 1e-8});
   compare_solvers((Case){"matern32", 2, 1, 200, 0.7, 1e-7, 1e-7});

@@ -3,6 +3,7 @@
 /* A block's tape should stay in cache, so wide states take fewer rows at a time. */
 #define TAPE_BYTES (1 << 20)
 #define FEWEST_BLOCK_ROWS 32
+#define HEAVY_BYTES (16 << 20)
 
 static void free_block(void *block) {
   g_free(((TdBlock *)block)->forward);
@@ -98,6 +99,15 @@ void td_chain_invalidate(TdMethod *method) {
     td_chain_mark(chain, index);
 }
 
+/* Where the messages would outweigh the data, the square root of their number are kept, for one more forward pass. */
+static size_t choose_spacing(const TdChain *chain, gint64 rows) {
+  double blocks = (double)rows / (double)chain->block_rows;
+  double numbers = blocks * (double)td_message_count(chain->plan->size);
+  bool heavy = numbers * sizeof(double) > HEAVY_BYTES &&
+               4 * numbers > 3 * (double)rows * (double)td_rows_width(chain->system->rows);
+  return heavy && !chain->live && chain->limit == TD_ENDLESS ? (size_t)ceil(sqrt(blocks)) : 1;
+}
+
 void td_chain_lay_blocks(TdChain *chain, gint64 first) {
   const TdChainPlan *plan = chain->plan;
   gint64 last = chain->live ? (gint64)td_rows_count(chain->system->rows) : plan->segments[plan->segment_count - 1].last;
@@ -105,7 +115,9 @@ void td_chain_lay_blocks(TdChain *chain, gint64 first) {
   TdBlock block = {.total = td_chain_block(chain, 0)->total,
                    .forward = g_steal_pointer(&td_chain_block(chain, 0)->forward)};
   g_array_set_size(chain->blocks, 0);
-  for (size_t segment = 0;; first += block.count, block.forward = td_message_new(plan->size)) {
+  chain->spacing = choose_spacing(chain, last);
+  for (size_t segment = 0;;
+       first += block.count, block.forward = chain->spacing > 1 ? NULL : td_message_new(plan->size)) {
     while (segment + 1 < plan->segment_count && first > plan->segments[segment].last)
       segment++;
     block.first = first;

@@ -25,7 +25,7 @@ typedef struct {
   bool sharp : 1;    /* Its marginals do. */
   double evidence;
   double total;        /* Of the blocks before it. */
-  TdMessage *forward;  /* Into its first row. */
+  TdMessage *forward;  /* Into its first row, or NULL between the kept ones. */
   TdMessage *backward; /* Out of its first row. Kept only in a live chain. */
 } TdBlock;
 
@@ -38,6 +38,7 @@ typedef struct {
   bool live;
   gint64 limit; /* The last row that counts. */
   size_t block_rows;
+  size_t spacing; /* A wide batch keeps the forward message of only one block in this many. */
   GArray *blocks; /* TdBlock. The last has no rows: it holds the message out of the chain. */
 
   size_t stale_count; /* Of forward passes, none of them before `stale_from`. */

@@ -5,6 +5,26 @@
 #define LOOK_AHEAD ((size_t)3)
 #define LONGEST_WINDOW 32
 
+static void keep_fresh(TdChain *chain, TdBlock *block) {
+  block->forward = block->forward ? block->forward : td_message_new(chain->plan->size);
+  td_message_exchange(&chain->spares[TD_FRESH], &block->forward);
+}
+
+static void thin_out(TdChain *chain, size_t index) {
+  if (chain->spacing > 1 && index % chain->spacing != 0 && index + 1 < chain->blocks->len)
+    g_clear_pointer(&td_chain_block(chain, index)->forward, g_free);
+}
+
+/* Recomputes the forward messages from the last one that was kept up to this block's. */
+static bool fill_in(TdChain *chain, size_t index, GError **error) {
+  for (size_t earlier = index - index % chain->spacing; !td_chain_block(chain, index)->forward; earlier++) {
+    if (!td_block_forward(chain, earlier, false, error))
+      return false;
+    keep_fresh(chain, td_chain_block(chain, earlier + 1));
+  }
+  return true;
+}
+
 bool td_chain_forward(TdChain *chain, size_t end, bool taped, GError **error) {
   for (; chain->stale_count > 0 && chain->stale_from < end; chain->stale_from++) {
     size_t index = chain->stale_from;
@@ -15,11 +35,12 @@ bool td_chain_forward(TdChain *chain, size_t end, bool taped, GError **error) {
       return false;
     if (block[1].forward_stale || block[1].count == 0 ||
         !td_forward_messages_agree(chain->spares[TD_FRESH], block[1].forward, chain->plan->carried)) {
-      td_message_exchange(&chain->spares[TD_FRESH], &block[1].forward);
+      keep_fresh(chain, block + 1);
       td_chain_mark(chain, index + 1);
     }
     block->forward_stale = block->answered = false;
     block->backward_stale = true;
+    thin_out(chain, index);
     chain->stale_count--;
     chain->summed = MIN(chain->summed, index);
     chain->backward_top = MAX(chain->backward_top, index);
@@ -104,8 +125,9 @@ static bool refresh_block(TdChain *chain, size_t index, Yield yield, GError **er
 /* Passes the message in spares[TD_PASSED] back over the blocks from `end - 1` to `start`. */
 static bool pass_back(TdChain *chain, size_t start, size_t end, Yield yield, GError **error) {
   for (size_t index = end; index-- > start;) {
-    if (!yield_block(chain, index, chain->spares[TD_PASSED], yield, error))
+    if (!fill_in(chain, index, error) || !yield_block(chain, index, chain->spares[TD_PASSED], yield, error))
       return false;
+    thin_out(chain, index + 1);
     td_message_exchange(&chain->spares[TD_FRESH], &chain->spares[TD_PASSED]);
   }
   return true;
@@ -124,7 +146,7 @@ static bool sweep_windows(TdChain *chain, Yield yield, bool *done, GError **erro
   size_t count = chain->blocks->len - 1;
   size_t window = chain->moments->tape_count;
   TdMessage **spares = chain->spares;
-  *done = chain->stale_count == count && (count <= window || window >= 4 * LOOK_AHEAD);
+  *done = chain->stale_count == count && chain->spacing == 1 && (count <= window || window >= 4 * LOOK_AHEAD);
   for (size_t start = 0, kept; *done && start < count; start = kept) {
     size_t end = MIN(count, start + (count <= window ? count : MIN(window, start ? LONGEST_WINDOW : 2 * LOOK_AHEAD)));
     kept = end == count ? end : end - LOOK_AHEAD;
