@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
@@ -54,7 +55,16 @@ static int run(const Command *command, int count, char **arguments) {
   return status;
 }
 
+/* GLib cannot go on once an allocation has failed. Files are replaced whole, so ending here loses nothing. */
+static void give_up(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED, const char *message,
+                    void *user G_GNUC_UNUSED) {
+  const char *cause = strstr(message, "failed to allocate");
+  fprintf(stderr, "tidings: error: %s%s\n", cause ? "out of memory: " : "", cause ? cause : message);
+  _exit(EXIT_FAILED);
+}
+
 int main(int count, char **arguments) {
+  g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
   if (count == 3 && g_str_equal(arguments[1], "help")) {
     arguments[1] = arguments[2];
     arguments[2] = "--help";

@@ -1,5 +1,6 @@
 /* The call of a node: matching its arguments to its ports. */
 #include "graph/builder.h"
+#include "language/bounds.h"
 
 #include "language/suggest.h"
 
@@ -124,7 +125,12 @@ static bool check_binding(TdBuilder *builder, const TdFactor *factor, const TdSy
   if (node->bind) {
     find_zeros(builder->terms, factor, binding);
     TdFault fault = {0};
-    return node->bind(binding, &fault) || td_fail_at(error, call->span, "%s", fault.message);
+    if (!node->bind(binding, &fault))
+      return td_fail_at(error, call->span, "%s", fault.message);
+    return !node->linear || td_shape_count(&binding->output) <= TD_MOST_OUTPUTS ||
+           td_fail_at(error, call->span,
+                      "this node would have %zu outputs, and the limit is %d\nWrite it as a loop over smaller ones.",
+                      td_shape_count(&binding->output), TD_MOST_OUTPUTS);
   }
   for (size_t port = 0; port < TD_MOST_PORTS; port++)
     if (binding->shapes[port].rank)

@@ -109,6 +109,13 @@ TEST(solvers, a_cluster_too_wide_is_refused_by_name) {
   CHECK_CONTAINS(run.errors, "'cause'");
 }
 
+TEST(solvers, a_node_too_large_is_refused) {
+  test_file("large.model", "x ~ matern52(length = ones(5000))\n");
+  g_auto(TestRun) run = test_shell("tidings infer large.model");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.errors, "large.model:1:5: error: this node would have 15000 outputs");
+}
+
 /* A random walk's sum has the variance n (n + 1) (2n + 1) / 6. */
 TEST(solvers, a_long_sum_makes_no_wide_cluster) {
   test_file("sum.model",

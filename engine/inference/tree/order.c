@@ -121,8 +121,10 @@ static bool order_blocks(const TdUnrolled *unrolled, const TdOrder *order, int *
     add_links(&(Links){order, starts, rows, members, seen, 0}, unrolled);
   }
   return (rows && amd_order((int)count, starts, rows, sequence, NULL, NULL) >= AMD_OK) ||
-         td_fail(error, TD_ERROR_FAILED, "the model is too large: it ties over %g pairs of variables together",
-                 MOST_LINKS);
+         td_fail(error, TD_ERROR_FAILED,
+                 "the model is too large: it ties %g pairs of variables or more, past the limit of %g or the memory "
+                 "there is",
+                 links.count, MOST_LINKS);
 }
 
 bool td_order_find(const TdUnrolled *unrolled, bool directed, TdOrder *order, GError **error) {
