@@ -63,7 +63,13 @@ static size_t count_threads(void) {
   return count;
 }
 
+static void *do_nothing(void *user) {
+  return user;
+}
+
 TEST(cholesky, lapack_agrees_and_leaves_no_threads) {
+  /* ThreadSanitizer starts a thread of its own along with the program's first. */
+  g_thread_join(g_thread_new("first", do_nothing, NULL));
   size_t before = count_threads();
   CHECK(td_lapack_load());
   check_solution(1201, true);
