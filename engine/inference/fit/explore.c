@@ -10,14 +10,17 @@
 /* A part of the model counts again once it costs the evidence this much. */
 #define REVIVED 0.5
 #define MOST_PAIRED 6
+/* Above any rounding error. */
+#define LEAST_CHANGE 1e-7
 
 /* Moves the coordinates with one bound together, but for one parameter's, as far as that helps. */
 static void scale_together(TdSurface *surface, const double *start, double start_height, size_t spared, double sign) {
   g_autofree double *moved = g_new(double, surface->size);
   double best = start_height;
   double distance = 0;
-  for (int halves = 8; halves >= 4 && fabs(distance) < 200;) {
-    double step = sign * halves / 2;
+  bool growing = true;
+  for (int steps = 1; steps > 0 && fabs(distance) < 200;) {
+    double step = sign * steps * PLATEAU_STEP;
     for (size_t index = 0; index < surface->size; index++) {
       const TdCoordinate *coordinate = &surface->coordinates[index];
       bool moves = coordinate->parameter != spared && isfinite(coordinate->low) != isfinite(coordinate->high);
@@ -28,8 +31,9 @@ static void scale_together(TdSurface *surface, const double *start, double start
       td_surface_offer(surface, moved, best = height, 0);
       distance += step;
     } else {
-      halves = distance == 0 ? 0 : halves / 2;
+      growing = false;
     }
+    steps = growing ? MIN(2 * steps, 4) : steps / 2;
   }
 }
 
@@ -51,14 +55,21 @@ static bool is_idle(const TdSurface *surface, size_t index) {
   return surface->coordinates[index].bounded && surface->scales[index] > 0.5;
 }
 
-/* Walks one coordinate until the evidence has fallen by `fall`. Returns whether it did, there in `moved`. */
+/* Walks one coordinate until the evidence has fallen by `fall`. Returns whether it did, there in `moved`.
+ * Changes that die away mean that the coordinate has reached its limit. */
 static bool walk(TdSurface *surface, double *moved, size_t index, int sign, double fall, double least_gain) {
+  double previous = surface->height;
+  double largest_change = 0;
   for (int step = 0; step < PLATEAU_STEPS; step++) {
     moved[index] += sign * PLATEAU_STEP;
     double height = td_surface_height(surface, moved, NULL);
     td_surface_offer(surface, moved, height, least_gain);
     if (!(height > surface->height - fall))
       return isfinite(height);
+    largest_change = MAX(largest_change, fabs(height - previous));
+    if (largest_change > LEAST_CHANGE && fabs(height - previous) < 0.01 * MIN(largest_change, 1))
+      return false;
+    previous = height;
   }
   return false;
 }

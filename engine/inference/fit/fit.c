@@ -21,6 +21,8 @@ typedef struct {
   size_t iterations;
   double *origin;
   double *point;
+  double *gradient; /* Where the round began, which is the origin if the height is still this. */
+  double origin_height;
 } Fit;
 
 static double evaluate(const double *scaled, double *gradient, void *user) {
@@ -28,7 +30,10 @@ static double evaluate(const double *scaled, double *gradient, void *user) {
   TdSurface *surface = &fit->surface;
   for (size_t index = 0; index < surface->size; index++)
     fit->point[index] = fit->origin[index] + scaled[index] * surface->scales[index];
-  double height = td_surface_height(surface, fit->point, gradient);
+  bool known = fit->origin_height == surface->height && memcmp(fit->point, fit->origin, surface->size * sizeof(double)) == 0;
+  if (known)
+    memcpy(gradient, fit->gradient, surface->size * sizeof(double));
+  double height = known ? surface->height : td_surface_height(surface, fit->point, gradient);
   for (size_t index = 0; index < surface->size; index++)
     gradient[index] *= -surface->scales[index];
   td_surface_offer(surface, fit->point, height, 0);
@@ -77,14 +82,14 @@ static double steepest_slope(const TdSurface *surface, const double *gradient) {
 /* Converged means that a whole round gained nothing, the slopes are small, and no plateau has a way out. */
 static bool run_rounds(Fit *fit) {
   TdSurface *surface = &fit->surface;
-  g_autofree double *gradient = g_new(double, surface->size);
+  double *gradient = fit->gradient;
   td_surface_find_units(surface);
   for (size_t round = 0; round < MOST_ROUNDS && fit->iterations < fit->options.most_iterations; round++) {
     if (!isfinite(td_surface_height(surface, surface->point, gradient)))
       return false;
     td_surface_rescale(surface, gradient, round);
     double slope = steepest_slope(surface, gradient);
-    double start = surface->height;
+    double start = fit->origin_height = surface->height;
     double small_gain = SMALL_GAIN + 1e-12 * fabs(start);
     if (round == 0)
       td_surface_leave_plateaus(surface, 1);
@@ -104,9 +109,10 @@ bool td_inference_fit(TdInference *inference, const TdFitOptions *options, TdFit
   bool started = td_surface_init(&fit.surface, inference, fit.options.fixed, error);
   bool converged = started;
   if (started && fit.surface.size > 0) {
-    g_autofree double *room = g_new(double, 2 * fit.surface.size);
+    g_autofree double *room = g_new(double, 3 * fit.surface.size);
     fit.origin = room;
     fit.point = room + fit.surface.size;
+    fit.gradient = fit.point + fit.surface.size;
     converged = run_rounds(&fit);
     td_surface_height(&fit.surface, fit.surface.point, NULL);
   }
