@@ -4,6 +4,8 @@
 #include "study/presence.h"
 #include "study/study.h"
 
+#include <stdatomic.h>
+
 enum { DEFAULT_FAILURES = 10, STOP_CHECK_MICROSECONDS = 50000 };
 
 typedef struct {
@@ -15,11 +17,15 @@ typedef struct {
   size_t running;
   size_t failures; /* In a row. */
   bool exhausted;
+  /* The queues' locks already order a job's passing between threads. Counting says so where ThreadSanitizer sees it. */
+  atomic_uint handovers;
 } Runner;
 
 static void run_job(void *job, void *user) {
   Runner *runner = user;
+  runner->handovers++;
   td_job_run(job, &runner->work);
+  runner->handovers++;
   g_async_queue_push(runner->finished, job);
 }
 
@@ -77,6 +83,7 @@ static bool start_job(Runner *runner, bool *started, GError **error) {
     return true;
   TdJob *job = td_job_new(&runner->work, record);
   runner->running++;
+  runner->handovers++;
   if (runner->workers)
     g_thread_pool_push(runner->workers, job, NULL);
   else
@@ -106,6 +113,7 @@ static bool mention_outputs(const TdStudy *study, const TdJob *job, GError **err
 static bool finish_job(Runner *runner, TdJob *finished, GError **error) {
   const TdLoop *loop = runner->work.loop;
   g_autoptr(TdJob) job = finished;
+  runner->handovers++;
   runner->running--;
   if (job->error) {
     g_propagate_error(error, g_steal_pointer(&job->error));

@@ -52,7 +52,7 @@ TEST(optimize, a_result_that_cannot_be_stored_is_shown) {
   CHECK_CONTAINS(run.errors, "trial 1 gave {\"y\": 42.5}, which is not stored");
 }
 
-TEST(optimize, jobs_run_at_once) {
+TEST(optimize, jobs_run_at_once_on_threads) {
   test_file("s.study", UNIT_SQUARE);
   g_auto(TestRun) run = test_shell("tidings optimize s.study --trials 3 --jobs 8 --timeout 20 -- sh -c"
                                    " 'touch {trial}; until [ -e 1 -a -e 2 -a -e 3 ]; do sleep 0.01; done; echo 1'\n"
