@@ -11,9 +11,9 @@
 
 enum { MOST_ORDER = 7, MOST_POINTS = 81, MOST_NARROWINGS = 20 };
 
-/* The first regression is over this share of the variance. It is then close to a tangent, which finds its way in from
- * a wide prior where a regression over all of that prior would learn nothing. */
-#define FIRST_WIDTH 1e-4
+/* A regression over this share of the standard deviation is close to a tangent. Tangents find their way in from a wide
+ * prior, where the errors of a regression over all of it would swamp the noise, and so keep the posterior wide. */
+#define TANGENT_WIDTH 1e-2
 
 typedef struct {
   TdSite site;
@@ -25,6 +25,7 @@ typedef struct {
   TdCovarianceFactor *factor;
   double *values;   /* [point][output] */
   double *loadings; /* [source][form] */
+  double *origin;   /* [form]: the mean before a move. */
 } Linearization;
 
 /* The site's numbers. The mean and covariance are of the Gaussian that the regression is under. */
@@ -105,14 +106,14 @@ static void regress(Linearization *self, size_t output, double width, double *nu
 }
 
 /* Points outside the function's domain, as with a log, are drawn in until they are inside it. */
-static bool linearize(Linearization *self, gint64 index, size_t lane, GError **error) {
+static bool linearize(Linearization *self, gint64 index, size_t lane, bool tangent, GError **error) {
   Layout layout = layout_of(self->outputs, self->forms);
   double *numbers = td_site_numbers(&self->site, index);
   size_t outputs = self->outputs;
   td_normal_loadings(self->factor, self->forms, numbers + layout.covariance, self->loadings);
   td_integrand_enter(self->integrand, lane);
   bool finite = false;
-  double width = 2;
+  double width = 2 * (tangent ? TANGENT_WIDTH : 1);
   for (int turn = 0; !finite && turn < MOST_NARROWINGS; turn++)
     if (!evaluate(self, numbers + layout.mean, width /= 2, &finite, error))
       return false;
@@ -142,10 +143,10 @@ static bool start(TdSite *site, gint64 first, size_t lanes, TdSweep *sweep, GErr
       numbers[layout.remainder + output * (self->outputs + 1)] = 1;
     for (size_t form = 0; form < self->forms; form++) {
       numbers[layout.mean + form] = 0.3 + 0.1 * (double)form;
-      numbers[layout.covariance + form * (self->forms + 1)] = FIRST_WIDTH;
+      numbers[layout.covariance + form * (self->forms + 1)] = 1;
     }
     if (sweep->firm && !isnan(td_register_get(&self->integrand->gate, lane)) &&
-        !linearize(self, first + (gint64)lane, lane, error))
+        !linearize(self, first + (gint64)lane, lane, true, error))
       return false;
     numbers[layout.mean] = NAN;
   }
@@ -174,8 +175,44 @@ static void follow(Linearization *self, gint64 index, TdSweep *sweep) {
     mean[form] = fresh ? new_mean[form] : mean[form] + sweep->step * (new_mean[form] - mean[form]);
   }
   for (size_t entry = 0; entry < forms * forms; entry++)
-    covariance[entry] = fresh ? FIRST_WIDTH * new_covariance[entry]
-                              : covariance[entry] + sweep->step * (new_covariance[entry] - covariance[entry]);
+    covariance[entry] =
+        fresh ? new_covariance[entry] : covariance[entry] + sweep->step * (new_covariance[entry] - covariance[entry]);
+}
+
+/* Whether the stand-in's error at the mean is within the change that it foresaw on the way from `origin`. */
+static bool is_foreseen(const Linearization *self, const double *numbers) {
+  Layout layout = layout_of(self->outputs, self->forms);
+  double missed = 0;
+  double foreseen = 0;
+  for (size_t output = 0; output < self->outputs; output++) {
+    const double *slopes = numbers + layout.slopes + output * self->forms;
+    double value = td_register_get(&self->integrand->results[output], 0);
+    double line = numbers[layout.offsets + output];
+    for (size_t form = 0; form < self->forms; form++) {
+      line += slopes[form] * numbers[layout.mean + form];
+      foreseen += fabs(slopes[form] * (numbers[layout.mean + form] - self->origin[form]));
+    }
+    missed += fabs(value - line);
+    foreseen += sqrt(numbers[layout.remainder + output * (self->outputs + 1)]) + 1e-6 * fabs(line);
+  }
+  return missed <= foreseen;
+}
+
+/* A tangent can overshoot by far, as up an exponential, so the move is halved until the tangent still holds. */
+static bool shorten_move(Linearization *self, double *numbers, size_t lane, GError **error) {
+  double *mean = numbers + layout_of(self->outputs, self->forms).mean;
+  td_integrand_enter(self->integrand, lane);
+  for (int turn = 0; turn < MOST_NARROWINGS; turn++) {
+    for (size_t form = 0; form < self->forms; form++)
+      self->integrand->sources[form].values[0] = mean[form];
+    if (!td_integrand_run(self->integrand, 1, error))
+      return false;
+    if (is_foreseen(self, numbers))
+      break;
+    for (size_t form = 0; form < self->forms; form++)
+      mean[form] = (mean[form] + self->origin[form]) / 2;
+  }
+  return true;
 }
 
 /* It runs with the responses, as a residual site's update reads the remainder that the core was given. */
@@ -187,8 +224,12 @@ static bool respond(TdSite *site, gint64 first, size_t lanes, TdSweep *sweep, GE
     if (isnan(td_register_get(&self->integrand->gate, lane)) ||
         !td_marginal_is_proper(self->marginal, first + (gint64)lane))
       continue;
+    double *numbers = td_site_numbers(site, first + (gint64)lane);
+    memcpy(self->origin, numbers + layout_of(self->outputs, self->forms).mean, self->forms * sizeof(double));
+    bool fresh = isnan(self->origin[0]);
     follow(self, first + (gint64)lane, sweep);
-    if (!linearize(self, first + (gint64)lane, lane, error))
+    if ((sweep->tangent && !fresh && !shorten_move(self, numbers, lane, error)) ||
+        !linearize(self, first + (gint64)lane, lane, fresh || sweep->tangent, error))
       return false;
   }
   return true;
@@ -247,8 +288,9 @@ bool td_linearization_add(TdMixed *mixed, const TdFactor *factor, TdGaussianTerm
   self->marginal = td_marginal_add(mixed, self->site.origin, count, (TdTerm *)forms->data, false);
   self->points = td_normal_points_new(count, count > 1 ? MOST_ORDER - 2 : MOST_ORDER, MOST_POINTS);
   self->factor = td_covariance_factor_new(count);
-  self->values = g_new(double, self->points.count *outputs + count * count);
+  self->values = g_new(double, self->points.count *outputs + count * (count + 1));
   self->loadings = self->values + self->points.count * outputs;
+  self->origin = self->loadings + count * count;
   mixed->approximations |= TD_BY_SIGMA_POINTS;
   mixed->stationary = false;
   *gaussian = stand_in(self, gaussian->means, places, (TdTerm *)forms->data);

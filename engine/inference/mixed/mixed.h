@@ -80,6 +80,7 @@ typedef struct {
   bool prepared;
   bool started;
   bool settled;
+  bool warm;             /* A batch goes on from the fixed point of parameters close by. */
   double *solved_values; /* The parameters that the sites were last refined for. */
   TdTally tally;
   TdArray *pending;  /* In a stream: 1 in each row whose sites are still to be refined. */

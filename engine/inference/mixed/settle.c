@@ -41,6 +41,7 @@ static bool is_near(const TdMixed *mixed) {
 static bool settle_batch(TdMixed *mixed, GError **error) {
   bool fresh = !mixed->started || !is_near(mixed);
   mixed->started = false;
+  mixed->warm = !fresh;
   if (fresh && !td_mixed_start(mixed, TD_WHOLE_RANGE, false, error))
     return false;
   bool filter =

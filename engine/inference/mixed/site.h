@@ -10,6 +10,7 @@ typedef struct {
   bool firm;     /* Start with stand-ins that say something, as the priors alone are improper. */
   bool first;    /* The sites are at their start. */
   bool quiet;    /* Send no messages to beliefs. */
+  bool tangent;  /* Linearise at the mean, to find the mode. */
   double change; /* The greatest move so far, in standard deviations. */
   /* Of the damped sites' moves: the sum of their products with those of the sweep before, and of the squares of those.
    */

@@ -5,11 +5,13 @@
 #include "inference/mixed/marginal.h"
 #include <math.h>
 
-enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, PATIENCE = 6, LEAPING_PATIENCE = 30 };
+enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, MOST_TANGENT_SWEEPS = 60, PATIENCE = 6, LEAPING_PATIENCE = 30 };
 
 /* The greatest move that counts as none, in standard deviations: for all the rows, and for one row of a stream. */
 #define TOLERANCE 1e-8
 #define ROW_TOLERANCE 1e-6
+/* Tangents need only come near the mode. */
+#define TANGENT_TOLERANCE 0.3
 
 /* Moves below this that no longer shrink are rounding error. */
 #define STALLED 1e-5
@@ -137,6 +139,26 @@ static double next_step(const TdSweep *sweep) {
   return CLAMP(sweep->step / (1 - ratio), LEAST_STEP, 1);
 }
 
+/* Damped Gauss-Newton steps, from which the regressions then widen. Adds to `sweeps`. */
+static bool approach_mode(TdMixed *mixed, gint64 row, bool fresh, bool quiet, size_t *sweeps, GError **error) {
+  TdSweep sweep = {.step = 1, .change = INFINITY};
+  for (; sweep.change >= TANGENT_TOLERANCE && *sweeps < MOST_TANGENT_SWEEPS; ++*sweeps) {
+    sweep = (TdSweep){.range = td_range_of_row(row),
+                      .step = next_step(&sweep),
+                      .first = fresh && *sweeps == 0,
+                      .quiet = quiet,
+                      .tangent = true};
+    if (!run_sweep(mixed, row, &sweep, NULL, error))
+      return false;
+    /* The first moves were measured under the stand-ins from before the tangents. */
+    if (*sweeps == 0)
+      sweep.change = INFINITY;
+  }
+  sweep = (TdSweep){.range = sweep.range, .step = 1, .quiet = quiet};
+  ++*sweeps;
+  return run_sweep(mixed, row, &sweep, NULL, error);
+}
+
 bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GError **error) {
   TdStatus *status = &mixed->method.status;
   TdSweep sweep = {.step = 1};
@@ -145,11 +167,15 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
   size_t waited = 0;
   size_t sweeps = 0;
   bool converged = false;
+  if ((mixed->approximations & TD_BY_SIGMA_POINTS) && !mixed->warm &&
+      !approach_mode(mixed, row, fresh, quiet, &sweeps, error))
+    return false;
+  size_t approach = sweeps;
   while (!converged && sweeps < (row > 0 ? MOST_ROW_SWEEPS : MOST_SWEEPS)) {
     sweep = (TdSweep){
         .range = td_range_of_row(row), .step = next_step(&sweep), .first = fresh && sweeps == 0, .quiet = quiet};
     mixed->clipped &= row > 0;
-    if (!run_sweep(mixed, row, &sweep, sweeps > 1 ? leap : NULL, error))
+    if (!run_sweep(mixed, row, &sweep, sweeps > approach + 1 ? leap : NULL, error))
       return false;
     sweeps++;
     waited = sweep.change < least ? 0 : waited + 1;

@@ -154,6 +154,34 @@ TEST(sigma_points, a_wide_prior_finds_the_curve) {
   CHECK(g_str_equal(example_method(inference), "sigma points"));
 }
 
+enum { READINGS = 40 };
+static double readings[READINGS];
+
+static double level_posterior(double level) {
+  double total = example_log_normal(level, 0, 100);
+  for (size_t row = 0; row < READINGS; row++)
+    total += example_log_normal(readings[row], exp(level), 4);
+  return total;
+}
+
+TEST(sigma_points, the_errors_under_a_wide_prior_do_not_swamp_the_readings) {
+  const double levels[] = {2.5, 5, 1000};
+  for (size_t index = 0; index < G_N_ELEMENTS(levels); index++) {
+    TdRandom random = td_random_stream(4, index, "level");
+    for (size_t row = 0; row < READINGS; row++)
+      readings[row] = levels[index] + 2 * td_random_normal(&random);
+    ExampleIntegral wanted = example_integrate(level_posterior, -1, 7);
+    for (int live = 0; live < 2; live++) {
+      g_autoptr(TdInference) inference =
+          example_run(&(Example){"data y[N]\nm ~ normal(0, sd = 10)\nfor i in 1..N { y[i] ~ normal(exp(m), sd = 2) }",
+                                 "m", READINGS, readings, .live = live});
+      CHECK_CLOSE((example_posterior(inference, "m").mean[0] - wanted.mean) / wanted.sd, 0, 0.2);
+      CHECK_CLOSE(example_posterior(inference, "m").sd[0] / wanted.sd, 1, 0.1);
+      CHECK_CLOSE(example_evidence(inference) - wanted.log_total, 0, 0.2);
+    }
+  }
+}
+
 /* From a fixed start, a linearisation of all the rows at once would settle on the wrong swing. */
 TEST(sigma_points, a_pendulum_is_followed_through_its_swings) {
   enum { STEPS = 600 };
