@@ -76,3 +76,4 @@ libengine_la_SOURCES += engine/inference/chain/block.c
 libengine_la_SOURCES += engine/inference/mixed/leap.c engine/inference/mixed/leap.h
 libengine_la_SOURCES += engine/inference/chain/worth.c
 libengine_la_SOURCES += engine/inference/fit/explore.c
+libengine_la_SOURCES += engine/inference/fit/ridge.c

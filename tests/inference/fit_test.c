@@ -69,6 +69,21 @@ TEST(fit, the_units_do_not_matter) {
   }
 }
 
+TEST(fit, follows_the_ridge_of_a_distant_covariate) {
+  static const char line[] = "data t[N]\ndata y[N]\nparam a = 0\nparam b = 0\nparam s > 0 = 1\nf = b\n"
+                             "for i in 1..N {\n  y[i] ~ normal(a + b * t[i], sd = s)\n}\n";
+  g_autoptr(TdHost) host = td_host_new();
+  g_autoptr(GArray) rows = draw(60, 1, 0);
+  for (guint cell = 0; cell < rows->len; cell += 2)
+    g_array_index(rows, double, cell + 1) += 1e-3 * g_array_index(rows, double, cell);
+  g_autoptr(TdInference) near = fit(host, line, rows, NULL, true);
+  for (guint cell = 0; cell < rows->len; cell += 2)
+    g_array_index(rows, double, cell) += 1.7e9;
+  g_autoptr(TdInference) far = fit(host, line, rows, NULL, true);
+  CHECK_CLOSE(td_inference_values(near, NULL)[1] / 1e-3, 1, 0.2);
+  CHECK_CLOSE(td_inference_values(far, NULL)[1] / td_inference_values(near, NULL)[1], 1, 1e-3);
+}
+
 TEST(fit, leaves_fixed_parameters_and_admits_failure) {
   g_autoptr(TdHost) host = td_host_new();
   g_autoptr(GArray) rows = draw(1, 1, 0);

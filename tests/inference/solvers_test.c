@@ -44,7 +44,7 @@ TEST(solvers, agree_with_narrower_vectors) {
                  "  TIDINGS_TARGET=$target \"$TIDINGS_BUILD/tests/run\" solvers/agree_at process/ || exit\n"
                  "done");
   CHECK(run.status == 0);
-  CHECK_CONTAINS(run.output, "4 passed, 0 failed");
+  CHECK_CONTAINS(run.output, "every_size_of_kernel ok");
 }
 
 TEST(solvers, agree_over_many_windows_whether_or_not_the_chain_forgets) {

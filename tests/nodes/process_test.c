@@ -94,3 +94,13 @@ TEST(process, every_spread_and_function_has_its_gradient) {
                  "  y[i] ~ mvnormal(f[i], precision = [[p[3], p[2]], [p[2], p[5] + cos(p[4] * t[i])]])\n}\n",
                  2);
 }
+
+/* The state is certain at each block's end, where the messages change their form. */
+TEST(process, readings_without_noise_have_their_gradient) {
+  g_autoptr(TdHost) host = td_host_new();
+  check_gradient(host,
+                 "data t[N]\ndata y[N]\nparam a = 0.5\nparam b = 0.3\ne[1] ~ normal(0, sd = 1)\nf[1] = e[1]\n"
+                 "for i in 2..N {\n  e[i] ~ normal(0, sd = 1)\n  f[i] = a * f[i-1] + e[i] + b * e[i-1]\n}\n"
+                 "for i in 1..N {\n  y[i] ~ normal(f[i], sd = 0)\n}\n",
+                 1);
+}

@@ -65,13 +65,13 @@ static void find_precision(TdRoots *roots, const double *covariance, const doubl
 }
 
 /* Where the later rows say nothing, J is only rounding error, of either sign. Its diagonal is raised just past that
- * error, so that it has a root; but never so far that the rounding of a mean would count as evidence. */
+ * error, so that it has a root; but never so far that the rounding of a mean would show in the duals. */
 static void factor_precision(TdRoots *roots, const double *mean, const double *covariance, double *precision) {
   size_t size = roots->size;
   for (int power = -50; power < 0; power += 3) {
     size_t rank = 0;
     for (size_t slot = 0; slot < size; slot++) {
-      double variance = covariance[slot * (size + 1)] + pow(DBL_EPSILON * mean[slot], 2);
+      double variance = covariance[slot * (size + 1)] + DBL_EPSILON * mean[slot] * mean[slot];
       double *entry = &precision[slot * (size + 1)];
       if (td_clean_dot(size, precision + slot * size, precision + slot * size, 0) == 0)
         continue;

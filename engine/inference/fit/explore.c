@@ -66,7 +66,7 @@ static bool walk(TdSurface *surface, double *moved, size_t index, int sign, doub
     td_surface_offer(surface, moved, height, least_gain);
     if (!(height > surface->height - fall))
       return isfinite(height);
-    largest_change = MAX(largest_change, fabs(height - previous));
+    largest_change = step == 0 ? 0 : MAX(largest_change, fabs(height - previous));
     if (largest_change > LEAST_CHANGE && fabs(height - previous) < 0.01 * MIN(largest_change, 1))
       return false;
     previous = height;
@@ -102,8 +102,11 @@ bool td_surface_revive(TdSurface *surface, double least_gain) {
       idle[count++] = index;
   double before = surface->height;
   g_autofree double *moved = g_new(double, surface->size);
-  for (size_t first = 0; count > 1 && first < count && surface->height == before; first++) {
+  for (size_t attempt = 0; count > 1 && attempt < 2 * count && surface->height == before; attempt++) {
+    size_t first = attempt % count;
     memcpy(moved, surface->point, surface->size * sizeof(double));
+    for (size_t other = 0; attempt >= count && other < count; other++)
+      moved[idle[other]] = (other == first ? surface->point : surface->start)[idle[other]];
     if (!walk(surface, moved, idle[first], 1, REVIVED, least_gain))
       continue;
     for (size_t second = 0; second < count; second++)

@@ -30,7 +30,8 @@ static double evaluate(const double *scaled, double *gradient, void *user) {
   TdSurface *surface = &fit->surface;
   for (size_t index = 0; index < surface->size; index++)
     fit->point[index] = fit->origin[index] + scaled[index] * surface->scales[index];
-  bool known = fit->origin_height == surface->height && memcmp(fit->point, fit->origin, surface->size * sizeof(double)) == 0;
+  bool known =
+      fit->origin_height == surface->height && memcmp(fit->point, fit->origin, surface->size * sizeof(double)) == 0;
   if (known)
     memcpy(gradient, fit->gradient, surface->size * sizeof(double));
   double height = known ? surface->height : td_surface_height(surface, fit->point, gradient);
@@ -79,7 +80,7 @@ static double steepest_slope(const TdSurface *surface, const double *gradient) {
   return steepest;
 }
 
-/* Converged means that a whole round gained nothing, the slopes are small, and no plateau has a way out. */
+/* Converged means that a whole round gained nothing, the slopes are small, and no ridge or plateau leads higher. */
 static bool run_rounds(Fit *fit) {
   TdSurface *surface = &fit->surface;
   double *gradient = fit->gradient;
@@ -95,7 +96,11 @@ static bool run_rounds(Fit *fit) {
       td_surface_leave_plateaus(surface, 1);
     if (slope > FLAT_SLOPE || round == 0)
       climb(fit, FIRST_ROUND_EVALUATIONS << MIN(2 * round, 4));
-    if (surface->height - start < small_gain && !td_surface_leave_plateaus(surface, small_gain) &&
+    if (surface->height - start >= small_gain)
+      continue;
+    if (surface->height > start)
+      td_surface_height(surface, surface->point, gradient);
+    if (!td_surface_follow_ridges(surface, gradient, small_gain) && !td_surface_leave_plateaus(surface, small_gain) &&
         !td_surface_revive(surface, small_gain))
       return slope < SMALL_SLOPE && !td_surface_is_unbounded(surface, gradient);
   }

@@ -43,8 +43,13 @@ void td_surface_find_units(TdSurface *surface);
 bool td_surface_leave_plateaus(TdSurface *surface, double least_gain);
 
 /* A process whose variance has gone to 0 has a length that does not matter, and at a wrong length no variance helps.
- * This raises each such coordinate until it matters, and then looks along the others. */
+ * This raises each such coordinate until it matters, with the others as they are or as they started, and then looks
+ * along those. */
 bool td_surface_revive(TdSurface *surface, double least_gain);
 
 /* Whether the evidence still rises towards a bound, as far as it can be computed. */
 bool td_surface_is_unbounded(TdSurface *surface, const double *gradient);
+
+/* Coefficients that nearly cancel, such as an intercept and the slope of a Unix time, make a ridge whose slope no
+ * tolerance sees. Conjugate gradients find it from differences of the gradient, which is given at the best point. */
+bool td_surface_follow_ridges(TdSurface *surface, const double *gradient, double least_gain);
