@@ -102,3 +102,8 @@ TEST(exact, flat_starts) {
   check_models(RANDOM_LOOPS | RANDOM_FLAT, 20, "sweep");
   check_models(RANDOM_LOOPS | RANDOM_FLAT | RANDOM_IRREGULAR, 20, "junction tree");
 }
+
+TEST(exact, readings_without_noise) {
+  check_models(RANDOM_LOOPS | RANDOM_EXACT, 20, "sweep");
+  check_models(RANDOM_LOOPS | RANDOM_EXACT | RANDOM_IRREGULAR, 20, "junction tree");
+}

@@ -163,6 +163,11 @@ RandomModel *random_model_new(guint32 seed, unsigned traits) {
     draw_statement(model, &model->variables[number], number, 1);
   model->outputs.size = 2;
   draw_statement(model, &model->outputs, model->variable_count, traits & RANDOM_SHARP ? 0x1p-20 : 1);
+  if (traits & RANDOM_EXACT) {
+    model->variables[0].root[0][0].value = 0.75;
+    model->outputs.root[0][0] = model->outputs.root[1][0] = (Number){0};
+    model->outputs.means[0].summands[0] = (Summand){.kind = LAGGED, .weight = {4, 1}};
+  }
   write_model(model);
   return model;
 }
@@ -178,7 +183,8 @@ const char *random_model_text(const RandomModel *model) {
 }
 
 double random_model_least_noise(const RandomModel *model) {
-  return pow(MIN(fabs(model->outputs.root[0][0].value), fabs(model->outputs.root[1][1].value)), 2);
+  double first = model->traits & RANDOM_EXACT ? 1 : fabs(model->outputs.root[0][0].value);
+  return pow(MIN(first, fabs(model->outputs.root[1][1].value)), 2);
 }
 
 /* The dense Gaussian as it grows, with one draw of each variable. */

@@ -22,6 +22,7 @@ typedef enum {
   RANDOM_SHARP = 4,     /* Outputs have a noise variance near 1e-12. */
   RANDOM_WIDE = 8,      /* Priors have a variance near 1e12. */
   RANDOM_FLAT = 16,     /* Some priors are flat. */
+  RANDOM_EXACT = 32,    /* The first output has no noise, and reads a scalar that has some. */
 } RandomTraits;
 
 typedef struct RandomModel RandomModel;

@@ -51,6 +51,7 @@ static bool absorb_given(Assembly *assembly, const TdTurnView *turn, double vari
     tree->least_variance = MIN(tree->least_variance, variance);
     tree->most_variance = MAX(tree->most_variance, variance);
   }
+  tree->exact_observations |= !turn->piece->outputs && turn->numbers[TD_OBSERVED_SCALE] == 0;
   if (tree->nudge != 0) {
     for (size_t column = 0; column <= tree->triangle.width; column++)
       tree->triangle.incoming[column] *= tree->nudge;

@@ -41,7 +41,7 @@ static bool adopt(TdTree *tree, TdJunctionTree *junctions, GError **error) {
   return true;
 }
 
-/* Where the directed order costs too much, a pass with other rounding shows whether the answer can be trusted. */
+/* A pass with other rounding shows whether the answer can be trusted. */
 static bool collect_twice(TdTree *tree, GError **error) {
   tree->nudge = 1.1;
   bool valid = td_tree_collect(tree, error);
@@ -64,23 +64,41 @@ static bool collect_twice(TdTree *tree, GError **error) {
                  "noise.");
 }
 
+static bool replan(TdTree *tree, bool directed, double most_work) {
+  bool adopted = adopt(tree, td_junction_tree_new(tree->unrolled, directed, most_work, NULL), NULL);
+  tree->order = directed && adopted ? TD_ORDER_DIRECTED : TD_ORDER_ONLY_SPARSE;
+  return adopted;
+}
+
+/* An observation without any noise has no output of its own, so no order is sure to suit it. */
+static bool collect_stiff(TdTree *tree, GError **error) {
+  if (tree->order == TD_ORDER_SPARSE)
+    replan(tree, true, MIN(TD_MOST_WORK, MAX(DIRECTED_FACTOR * tree->junctions->work, DIRECTED_WORK)));
+  if (tree->order == TD_ORDER_DIRECTED) {
+    if (!td_tree_collect(tree, error))
+      return false;
+    if (!tree->exact_observations || collect_twice(tree, NULL))
+      return true;
+    replan(tree, false, TD_MOST_WORK);
+  }
+  return collect_twice(tree, error);
+}
+
 static bool solve(TdTree *tree, GError **error) {
   if (tree->collected)
     return true;
   if (!td_unrolled_evaluate(tree->unrolled, error))
     return false;
-  g_autoptr(GError) cause = NULL;
-  tree->collected = td_tree_collect(tree, &cause);
-  if (tree->order == TD_ORDER_DIRECTED || !(tree->least_variance <= STIFF_RATIO * tree->most_variance)) {
-    if (cause)
+  if (tree->order != TD_ORDER_DIRECTED) {
+    g_autoptr(GError) cause = NULL;
+    tree->collected = td_tree_collect(tree, &cause);
+    bool stiff = tree->least_variance <= STIFF_RATIO * tree->most_variance;
+    if (!stiff && cause)
       g_propagate_error(error, g_steal_pointer(&cause));
-    return tree->collected;
+    if (!stiff)
+      return tree->collected;
   }
-  double most_work = MIN(TD_MOST_WORK, MAX(DIRECTED_FACTOR * tree->junctions->work, DIRECTED_WORK));
-  if (tree->order == TD_ORDER_SPARSE)
-    tree->order = adopt(tree, td_junction_tree_new(tree->unrolled, true, most_work, NULL), NULL) ? TD_ORDER_DIRECTED
-                                                                                                 : TD_ORDER_ONLY_SPARSE;
-  tree->collected = tree->order == TD_ORDER_DIRECTED ? td_tree_collect(tree, error) : collect_twice(tree, error);
+  tree->collected = collect_stiff(tree, error);
   return tree->collected;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
   enum { TD_ORDER_SPARSE, TD_ORDER_DIRECTED, TD_ORDER_ONLY_SPARSE } order;
   double least_variance; /* Among the conditionals and exact observations of the last pass. */
   double most_variance;
+  bool exact_observations;
   double nudge; /* If not 0, multiplies every row, which changes nothing but the rounding. */
   bool collected;
   double evidence;
