@@ -12,12 +12,7 @@ static TdRange affected_rows(const TdMixed *mixed, TdEdit edit, gint64 row) {
   return (TdRange){row, MIN(row + mixed->site_reach - (edit == TD_EDIT_INSERTED), count), false};
 }
 
-void td_mixed_editing(TdMethod *method, TdEdit edit, gint64 row) {
-  TdMixed *mixed = (TdMixed *)method;
-  mixed->settled = false;
-  if (!mixed->pending)
-    return;
-  TdRange range = affected_rows(mixed, edit, row);
+void td_mixed_reopen(TdMixed *mixed, TdRange range) {
   for (size_t number = 0; number < mixed->sites->len; number++)
     td_site_retract(mixed->sites->pdata[number], range);
   for (gint64 each = range.first; each <= range.last; each++) {
@@ -27,7 +22,16 @@ void td_mixed_editing(TdMethod *method, TdEdit edit, gint64 row) {
         td_beliefs_forget(mixed, mixed->beliefs->pdata[number], each);
   }
   mixed->unsettled.first = MIN(mixed->unsettled.first, range.first);
-  mixed->unsettled.last = MAX(mixed->unsettled.last, range.last) + (edit == TD_EDIT_INSERTED);
+  mixed->unsettled.last = MAX(mixed->unsettled.last, range.last);
+}
+
+void td_mixed_editing(TdMethod *method, TdEdit edit, gint64 row) {
+  TdMixed *mixed = (TdMixed *)method;
+  mixed->settled = false;
+  if (!mixed->pending)
+    return;
+  td_mixed_reopen(mixed, affected_rows(mixed, edit, row));
+  mixed->unsettled.last += edit == TD_EDIT_INSERTED;
 }
 
 static bool has_reading(const TdMixed *mixed, gint64 row) {
@@ -53,11 +57,14 @@ void td_mixed_edited(TdMethod *method, TdEdit edit, gint64 row) {
 bool td_mixed_fold(TdMethod *method, gint64 *row, GError **error) {
   TdMixed *mixed = (TdMixed *)method;
   *row -= *row % TD_LANES;
-  if (*row <= mixed->folded) {
+  if (*row > mixed->folded && !td_mixed_settle(mixed, error))
+    return false;
+  /* Rows that wait for a flat start to be settled are still to be refined. */
+  if (*row <= mixed->folded || (mixed->pending && !mixed->started)) {
     *row = mixed->folded;
     return true;
   }
-  if (!td_mixed_settle(mixed, error) || (mixed->core && !mixed->core->class->fold(mixed->core, row, error)) ||
+  if ((mixed->core && !mixed->core->class->fold(mixed->core, row, error)) ||
       (mixed->discrete && !td_discrete_fold(mixed->discrete, *row, error)))
     return false;
   mixed->folded = *row;

@@ -77,6 +77,8 @@ typedef struct {
   unsigned approximations;
   bool stationary; /* At a fixed point the evidence does not change with the sites, so they drop out of its gradient. */
   bool clipped;    /* Some site is not at such a point. */
+  bool unbounded;  /* A sweep has failed, as a posterior has no finite variance. */
+  bool firm;       /* The latest start of any sites was firm. */
   bool prepared;
   bool started;
   bool settled;
@@ -104,6 +106,9 @@ bool td_mixed_plan(TdMixed *mixed, GError **error);
 
 /* Brings the sites to a fixed point: those of a batch, or of the rows of a stream that have changed. */
 bool td_mixed_settle(TdMixed *mixed, GError **error);
+
+/* Takes back what the sites in some rows of a stream have said, and marks them as still to be refined. */
+void td_mixed_reopen(TdMixed *mixed, TdRange range);
 
 /* The log evidence for the sites as they are. */
 bool td_mixed_sum_evidence(TdMixed *mixed, double *log_evidence, GError **error);

@@ -89,11 +89,7 @@ static bool integrate(Propagation *self, gint64 index, size_t lane, Tilt *tilt, 
   td_integrand_enter(self->integrand, lane);
   if (!td_grid_fit(grid, &(TdGridTask){tilted, tilt, TD_SUPPORT_REAL, tilt->mean, sqrt(tilt->variance), 1e-11}, error))
     return false;
-  if (!isfinite(grid->log_total) || !(grid->variance > 0))
-    return td_site_fail(&self->site, index, false, error);
-  return grid->complete ||
-         td_fail_at(error, self->site.origin.span,
-                    "the posterior here has no finite variance\nGive a proper prior in place of flat().");
+  return (isfinite(grid->log_total) && grid->variance > 0) || td_site_fail(&self->site, index, false, error);
 }
 
 static void refine(TdSite *site, double *numbers, const Tilt *tilt, const TdGrid *grid, TdSweep *sweep) {
@@ -133,6 +129,15 @@ static bool update(TdSite *site, gint64 first, size_t lanes, TdSweep *sweep, GEr
       continue;
     if (!integrate(self, index, lane, &tilt, &grid, error))
       return false;
+    if (tilt.variance > sweep->widest) {
+      sweep->widest = tilt.variance;
+      sweep->widest_origin = &site->origin;
+    }
+    /* The sweep goes on, so that it still finds any bad row. */
+    if (!grid.complete) {
+      sweep->unbounded = &site->origin;
+      continue;
+    }
     td_site_set_share(site, index, find_share(&tilt, &grid));
     if (sweep->step > 0)
       refine(site, td_site_numbers(site, index), &tilt, &grid, sweep);

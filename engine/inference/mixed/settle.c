@@ -73,7 +73,7 @@ static bool start_pending(TdMixed *mixed, TdRange range, size_t *count, GError *
   return true;
 }
 
-static bool settle_stream(TdMixed *mixed, GError **error) {
+static bool refine_stream(TdMixed *mixed, GError **error) {
   TdTally *tally = &mixed->tally;
   TdRange range = {MAX(mixed->unsettled.first, mixed->folded + 1),
                    MIN(mixed->unsettled.last, (gint64)td_rows_count(mixed->rows)), false};
@@ -99,6 +99,39 @@ static bool settle_stream(TdMixed *mixed, GError **error) {
   mixed->started = true;
   mixed->unsettled = (TdRange){TD_ENDLESS, 0, false};
   return td_mixed_update_beliefs(mixed, mixed->unsettled, &(double){0}, error);
+}
+
+static TdRange reopen_all(TdMixed *mixed) {
+  TdRange range = {mixed->folded + 1, (gint64)td_rows_count(mixed->rows), false};
+  td_mixed_reopen(mixed, range);
+  mixed->started = mixed->unbounded = false;
+  return range;
+}
+
+/* Leaves every site vague and pending. False if the core is proper even so, as no flat start is then to blame. */
+static bool wait_for_rows(TdMixed *mixed) {
+  double evidence = 0;
+  mixed->method.status.converged = false;
+  return start_pending(mixed, reopen_all(mixed), &(size_t){0}, NULL) &&
+         td_mixed_update_beliefs(mixed, (TdRange){TD_ENDLESS, 0, false}, &(double){0}, NULL) &&
+         mixed->core->class->evidence(mixed->core, &evidence, NULL) && isnan(evidence);
+}
+
+/* Valid rows can leave a flat start unsettled, as counts of 0 do. All the rows are then tried together, with each new
+ * one, until they settle it. */
+static bool settle_stream(TdMixed *mixed, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  mixed->unbounded = false;
+  bool done = refine_stream(mixed, &cause);
+  if (!done && mixed->unbounded && mixed->started) {
+    g_clear_error(&cause);
+    reopen_all(mixed);
+    done = refine_stream(mixed, &cause);
+  }
+  if (done || (mixed->unbounded && wait_for_rows(mixed)))
+    return true;
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return false;
 }
 
 bool td_mixed_settle(TdMixed *mixed, GError **error) {

@@ -16,6 +16,9 @@ typedef struct {
    */
   double agreement;
   double previous;
+  double widest; /* The greatest variance that an expectation-propagation site has met, and that site. */
+  const TdOrigin *widest_origin;
+  const TdOrigin *unbounded; /* Of a site whose posterior has no finite variance. */
 } TdSweep;
 
 /* Notes the move that a damped site wants, in standard deviations. `last` keeps it for the next sweep. */

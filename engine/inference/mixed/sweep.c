@@ -20,6 +20,12 @@ enum { MOST_SWEEPS = 2000, MOST_ROW_SWEEPS = 200, MOST_TANGENT_SWEEPS = 60, PATI
 #define JITTER_STEP 0.1
 #define LEAST_STEP 0.01
 
+/* From a flat start that the rows do not settle, the variances grow without end, and the moves stay large. A stream
+ * gives up after some sweeps of that, as it will try again with the next row. */
+enum { EARLY_SWEEP = 4, RUNAWAY_SWEEPS = 20 };
+#define RUNAWAY_GROWTH 10
+#define RUNAWAY_MOVE 0.05
+
 #define EACH_SITE                                                                                                      \
   for (TdSite **site = (TdSite **)mixed->sites->pdata, **end = site + mixed->sites->len; site != end; site++)
 
@@ -69,6 +75,7 @@ static void notify(TdMixed *mixed, TdRange range) {
 
 bool td_mixed_start(TdMixed *mixed, TdRange range, bool firm, GError **error) {
   TdSweep sweep = {.range = range, .step = 1, .firm = firm, .first = true};
+  mixed->firm = firm;
   if (range.statics)
     clear_beliefs(mixed);
   notify(mixed, range);
@@ -89,6 +96,12 @@ static bool update_tabled(TdPotential *potential, gint64 first, size_t lanes, co
   return site->class->update(site, first, lanes, &(TdSweep){0}, error);
 }
 
+static bool fail_unbounded(TdMixed *mixed, const TdOrigin *origin, GError **error) {
+  mixed->unbounded = true;
+  return td_fail_at(error, origin->span,
+                    "the posterior here has no finite variance\nGive a proper prior in place of flat().");
+}
+
 static bool update_sites(TdMixed *mixed, TdSweep *sweep, GError **error) {
   if (!sweep->quiet)
     clear_beliefs(mixed);
@@ -96,6 +109,8 @@ static bool update_sites(TdMixed *mixed, TdSweep *sweep, GError **error) {
     if (!(*site)->potential && !td_site_run(*site, (*site)->class->update, sweep, error))
       return false;
   }
+  if (sweep->unbounded)
+    return fail_unbounded(mixed, sweep->unbounded, error);
   if (sweep->quiet)
     return true;
   EACH_SITE {
@@ -164,6 +179,7 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
   TdSweep sweep = {.step = 1};
   g_autoptr(TdLeap) leap = row < 0 ? td_leap_new(mixed) : NULL;
   double least = INFINITY;
+  double early_variance = INFINITY;
   size_t waited = 0;
   size_t sweeps = 0;
   bool converged = false;
@@ -180,6 +196,11 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
     sweeps++;
     waited = sweep.change < least ? 0 : waited + 1;
     least = fmin(least, sweep.change);
+    if (sweeps == approach + EARLY_SWEEP)
+      early_variance = sweep.widest;
+    if (mixed->graph->live && mixed->firm && sweeps >= approach + RUNAWAY_SWEEPS && least > RUNAWAY_MOVE &&
+        sweep.widest > RUNAWAY_GROWTH * early_variance)
+      return fail_unbounded(mixed, sweep.widest_origin, error);
     converged = !td_mixed_iterates(mixed) ||
                 sweep.change < (quiet     ? 1e-2
                                 : row > 0 ? ROW_TOLERANCE

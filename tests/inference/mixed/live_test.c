@@ -123,3 +123,38 @@ TEST(mixed_live, a_flat_start_waits_for_its_rows) {
     CHECK_CLOSE(example_posterior_at(live, "x", 3).mean[0], example_posterior(batch, "x").mean[3], 1e-6);
   }
 }
+
+TEST(mixed_live, rows_that_leave_a_flat_start_unsettled_are_kept) {
+  enum { WAITING = 70, ALL = 74 };
+  const char *const flat_models[] = {
+      "data t[N]\ndata y[N]\nx ~ flat()\nb ~ flat()\nfor i in 1..N { y[i] ~ probit(x + b * t[i]) }",
+      "data t[N]\ndata y[N]\nx ~ flat()\nfor i in 1..N { y[i] ~ poisson(exp(x + t[i])) }",
+      ("data t[N]\ndata y[N]\nx[1] ~ flat()\nfor i in 2..N { x[i] ~ normal(x[i-1], sd = 0.1) }\n"
+       "for i in 1..N { y[i] ~ poisson(exp(x[i])) }"),
+  };
+  for (size_t row = 0; row < ALL; row++) {
+    times[row] = sin((double)row);
+    counts[row] = row >= WAITING && row % 2 == 0;
+  }
+  for (size_t number = 0; number < G_N_ELEMENTS(flat_models); number++) {
+    g_autoptr(GError) error = NULL;
+    Example example = {flat_models[number], "x", 6, counts, 1, times, .live = true};
+    g_autoptr(TdInference) first = example_run(&example);
+    for (size_t row = example.rows; row < WAITING; row++)
+      REQUIRE(td_inference_insert(first, (double[]){times[row], counts[row]}, NULL, &error), error);
+    CHECK(isnan(example_evidence(first)) && isinf(example_posterior_at(first, "x", 0).sd[0]));
+    size_t position;
+    REQUIRE(td_inference_insert(first, (double[]){0, -1}, &position, &error), error);
+    CHECK(!td_inference_evidence(first, &(double){0}, NULL));
+    REQUIRE(td_inference_remove(first, position, &error) && td_inference_fold(first, WAITING, &error), error);
+    g_autoptr(GBytes) state = td_inference_save(first, &error);
+    g_autoptr(TdInference) second = example_plan(&example, NULL);
+    REQUIRE(state && td_inference_restore(second, state, &error), error);
+    example_feed(second, &example, WAITING, WAITING + 1);
+    g_autoptr(TdInference) batch =
+        example_run(&(Example){flat_models[number], "x", WAITING + 1, counts, 1, times, .live = false});
+    CHECK_CLOSE(example_evidence(second), example_evidence(batch), 1e-6);
+    example_feed(second, &example, WAITING + 1, ALL);
+    CHECK(isfinite(example_evidence(second)) && td_inference_status(second).converged);
+  }
+}
