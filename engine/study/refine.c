@@ -4,7 +4,7 @@
 #include "study/learner.h"
 #include "study/standing.h"
 
-/* Every other step refines, once there are this many trials. */
+/* Refinement begins once there are this many trials. */
 #define FIRST_ROWS 8
 #define FIRST_ROWS_AN_INPUT 3
 /* The local surrogate has somewhat more rows than a quadratic has coefficients. */
@@ -17,15 +17,18 @@
 #define SHARE_OF_ROOM 0.6
 /* A peak is settled when its expected gain is under these shares of the progress since the first trials, and of the
  * gap to the best trial. */
-#define GAIN_OF_PROGRESS 1e-8
-#define GAIN_OF_GAP 0.01
+#define GAIN_OF_PROGRESS 1e-6
+#define GAIN_OF_GAP 0.001
 /* The best one is polished when its gain is under this share of that. */
-#define POLISH 1e-7
+#define POLISH 1e-9
 /* The chances that a local fit tries fresh starts, and other warps. */
 #define SEARCH_CHANCE 0.05
 #define WARP_CHANCE 0.2
 
 enum { MOST_ROWS = 80, SCATTERED = 32, SURROUNDING = 64, STARTS = 2 };
+
+/* The steps take turns. Until the best peak is settled, it has the even ones, and the whole space the odd ones. */
+typedef enum { TURN_LEADER, TURN_RIVAL, TURN_RIVAL_OR_LEADER, TURN_WHOLE, TURN_COUNT } Turn;
 
 typedef struct {
   size_t peak; /* Its row. */
@@ -49,12 +52,29 @@ static void centre_region(TdRegion *region, size_t index, double centre, double 
   region->high[index] = CLAMP(centre + radius, 0, region->high[index]);
 }
 
+/* Drops the rows that beat a peak from its neighbours, if enough are left for a slope. They belong to other peaks,
+ * and would draw its surrogate their way. Returns how many are left. */
+static size_t drop_better(const TdTerrain *terrain, size_t peak, TdRanked *near) {
+  size_t count = terrain->rows->count;
+  size_t better = 0;
+  for (size_t row = 0; row < count; row++)
+    better += terrain->merits[row] > terrain->merits[peak];
+  if ((double)(count - better) < terrain->active + 2)
+    return count;
+  size_t kept = 0;
+  for (size_t rank = 0; rank < count; rank++)
+    if (!(terrain->merits[near[rank].row] > terrain->merits[peak]))
+      near[kept++] = near[rank];
+  return kept;
+}
+
 static void lay_out(const TdTerrain *terrain, const TdSpace *space, Patch *patch) {
   const TdTrialRows *rows = terrain->rows;
   double active = terrain->active;
   double wanted = (active + 1) * (active + 2) / 2 + SPARE_ROWS + SPARE_ROWS_AN_INPUT * active;
-  size_t count = MIN(rows->count, MIN((size_t)wanted, MOST_ROWS));
   g_autofree TdRanked *near = td_terrain_neighbours(terrain, patch->peak);
+  size_t available = drop_better(terrain, patch->peak, near);
+  size_t count = MIN(available, MIN((size_t)wanted, MOST_ROWS));
   patch->rows = td_trial_rows_new(space, count, rows->width);
   for (size_t rank = 0; rank < count; rank++)
     td_trial_rows_add(&patch->rows, rows->records[near[rank].row], rows->values + near[rank].row * rows->width);
@@ -133,17 +153,20 @@ static void append_number(GArray *numbers, size_t number) {
   g_array_append_vals(numbers, &(double){(double)number}, 1);
 }
 
-/* The best peak, once it is settled, still gets every other local step, until it is polished. */
+/* The peak whose turn it is, or SIZE_MAX. Rivals take over the turns of a leader that is polished. */
 static size_t choose_peak(const TdRefinement *refinement, const TdTerrain *terrain, double *room) {
   size_t leader = td_leader(terrain->rows->count, terrain->merits, INFINITY);
-  if (leader == SIZE_MAX)
-    return leader;
+  Turn turn = td_ledger_count(refinement->ledger) % TURN_COUNT;
+  if (leader == SIZE_MAX || turn == TURN_WHOLE)
+    return SIZE_MAX;
   bool polished = td_terrain_lists(terrain, refinement->polished, leader);
-  size_t peak = polished || td_ledger_count(refinement->ledger) % 4 ? td_terrain_find_peak(terrain, room) : SIZE_MAX;
-  if (peak != SIZE_MAX || polished)
-    return peak;
+  if (td_terrain_lists(terrain, terrain->settled, leader) && (polished || turn != TURN_LEADER)) {
+    size_t rival = td_terrain_find_rival(terrain, room);
+    if (rival != SIZE_MAX)
+      return rival;
+  }
   *room = INFINITY;
-  return leader;
+  return polished || turn == TURN_RIVAL ? SIZE_MAX : leader;
 }
 
 static bool refine(const TdRefinement *refinement, TdTerrain *terrain, double *point, bool *found, GError **error) {
@@ -173,7 +196,7 @@ static bool refine(const TdRefinement *refinement, TdTerrain *terrain, double *p
 
 bool td_refine(const TdRefinement *refinement, TdTerrain *terrain, double *point, bool *found, GError **error) {
   size_t inputs = terrain->rows->input_count;
-  if (terrain->rows->count < FIRST_ROWS + FIRST_ROWS_AN_INPUT * inputs || td_ledger_count(refinement->ledger) % 2)
+  if (terrain->rows->count < FIRST_ROWS + FIRST_ROWS_AN_INPUT * inputs)
     return true;
   td_terrain_survey(terrain);
   bool refined = refine(refinement, terrain, point, found, error);

@@ -17,6 +17,7 @@ typedef struct {
   const double *pending;
   uint64_t seed;
   double margin;        /* By which to beat what a pending trial is expected to give, if that beats the best. */
+  bool raised;          /* The best has that margin added, so that only a large gain counts. */
   double least_success; /* Where the forecast of success is lower, trials are taken to fail. */
   double inward;        /* What each real input loses from the score at either end of its range. */
 } TdOutlook;

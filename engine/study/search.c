@@ -18,6 +18,8 @@
  * They look for the same gain over a pending trial that is expected to beat the best. */
 #define SETTLED_INWARD 1
 #define SETTLED_MARGIN 0.02
+/* A requirement is taken to be broken this many standard deviations beyond its limit. */
+#define BREACH_SDS 2
 
 /* Failure is expected this far below the forecast of success for the done trials. Failures that come at random lower
  * both alike. */
@@ -204,6 +206,21 @@ static bool pick_by_chance(const TdOutlook *outlook, TdChoices *choices, TdRando
   return true;
 }
 
+/* Whether the forecast all but rules out that a point meets the modelled requirements. */
+static bool expects_breach(const TdForecast *forecast, const double *point) {
+  const TdPlan *plan = forecast->plan;
+  if (plan->criterion_count == 1)
+    return false;
+  g_autoptr(TdBeliever) believer = td_believer_new(forecast, false);
+  if (!td_believer_run(believer, 1, point, NULL, false, NULL))
+    return false;
+  for (size_t index = 1; index < plan->criterion_count; index++)
+    if (plan->criteria[index].modelled &&
+        believer->means[index * TD_LANES] < -BREACH_SDS * sqrt(believer->variances[index * TD_LANES]))
+      return true;
+  return false;
+}
+
 static bool propose_globally(TdSearch *search, TdOutlook *outlook, const TdTrialRows *rows, const double *merits,
                              TdRandom *random, double *point, bool *found, GError **error) {
   size_t inputs = search->plan->space.input_count;
@@ -224,7 +241,14 @@ static bool propose_globally(TdSearch *search, TdOutlook *outlook, const TdTrial
   if (td_acquisition_needs(search->acquisition) == TD_BELIEF_DRAW)
     return pick_by_chance(outlook, choices, random, point, error);
   double score = 0;
-  return td_climb(outlook, choices, whole ? 0 : STARTS, point, &score, error);
+  size_t starts = whole ? 0 : STARTS;
+  if (!td_climb(outlook, choices, starts, point, &score, error))
+    return false;
+  if (!outlook->raised || !expects_breach(outlook->forecast, point))
+    return true;
+  /* The large gain lies only beyond a requirement, so any gain will do. */
+  outlook->best -= outlook->margin;
+  return td_climb(outlook, choices, starts, point, &score, error);
 }
 
 /* Fits the forecasts, and completes the outlook. Returns the rows' merits. */
@@ -272,6 +296,7 @@ static bool propose(TdSearch *search, double *point, bool *found, GError **error
     bool settled = leader != SIZE_MAX && td_terrain_lists(&terrain, terrain.settled, leader);
     outlook.inward = td_random_uniform(&random) > INWARD_CHANCE ? 0 : settled ? SETTLED_INWARD : INWARD;
     outlook.margin = SETTLED_MARGIN * outlook.spread;
+    outlook.raised = settled;
     outlook.best += settled ? outlook.margin : 0;
   }
   return *found || propose_globally(search, &outlook, &rows, merits, &random, point, found, error);

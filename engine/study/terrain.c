@@ -115,7 +115,7 @@ static bool has_valley(const TdTerrain *terrain, TdBeliever *believer, size_t ro
   return false;
 }
 
-size_t td_terrain_find_peak(const TdTerrain *terrain, double *room) {
+size_t td_terrain_find_rival(const TdTerrain *terrain, double *room) {
   g_autofree TdRanked *ranked = g_new(TdRanked, terrain->rows->count);
   size_t count = 0;
   for (size_t row = 0; row < terrain->rows->count; row++)
@@ -123,7 +123,7 @@ size_t td_terrain_find_peak(const TdTerrain *terrain, double *room) {
       ranked[count++] = (TdRanked){-terrain->merits[row], row};
   td_ranked_sort(count, ranked);
   g_autoptr(TdBeliever) believer = NULL;
-  for (size_t rank = 0; rank < MIN(count, MOST_PEAK_RANK); rank++) {
+  for (size_t rank = 1; rank < MIN(count, MOST_PEAK_RANK); rank++) {
     size_t row = ranked[rank].row;
     if (td_terrain_lists(terrain, terrain->settled, row))
       continue;
@@ -134,8 +134,6 @@ size_t td_terrain_find_peak(const TdTerrain *terrain, double *room) {
       nearest = gap < *room ? ranked[better].row : nearest;
       *room = fmin(*room, gap);
     }
-    if (rank == 0)
-      return row;
     if (*room < PEAKS_APART)
       continue;
     believer = believer ? believer : td_believer_new(terrain->outlook->forecast, false);

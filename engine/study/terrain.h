@@ -34,5 +34,5 @@ void td_ranked_sort(size_t count, TdRanked *ranked);
 TdRanked *td_terrain_neighbours(const TdTerrain *terrain, size_t row);
 
 /* The best trial that is not settled and that a valley parts from the nearest better one; or SIZE_MAX.
- * `*room` is the distance to that better one, and infinite for the best of all. */
-size_t td_terrain_find_peak(const TdTerrain *terrain, double *room);
+ * `*room` is the distance to that better one. */
+size_t td_terrain_find_rival(const TdTerrain *terrain, double *room);
