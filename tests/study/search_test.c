@@ -177,6 +177,26 @@ TEST(search, a_known_objective_is_pushed_to_a_modelled_requirement) {
   CHECK_CLOSE(best_objective(&t), 1.4 - 0.1 * G_SQRT2, 1e-3);
 }
 
+/* The yield goes on rising beyond the limit on purity, so the best point lies on it. */
+static bool impure(const double *point, double *outputs) {
+  outputs[0] = exp(-2 * pow(point[0] - 0.8, 2) - 3 * pow(point[1] - 0.6, 2));
+  outputs[1] = 1 - 0.2 * point[0] * point[0] - 0.1 * point[1] * point[1];
+  return true;
+}
+
+TEST(search, late_trials_seldom_break_a_requirement_that_is_well_known) {
+  size_t breaches = 0;
+  for (int seed = 0; seed < 6; seed++) {
+    g_autofree char *text =
+        g_strdup_printf("input a, b in 0..1\noutput y, purity\nmaximize y\nrequire purity >= 0.9\nseed %d\n", seed);
+    g_auto(Trying) t = trying(text);
+    run_trials(&t, impure, 40);
+    for (size_t number = 26; number <= 40; number++)
+      breaches += td_study_trial(t.study, number)->outputs[1] < 0.9 - 1e-6;
+  }
+  CHECK(breaches <= 6 * 15 / 20);
+}
+
 static bool decay(const double *point, double *outputs) {
   for (int time = 0; time < 3; time++)
     outputs[time] = point[0] * exp(-point[1] * time);
