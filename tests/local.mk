@@ -16,6 +16,7 @@ tests_run_SOURCES += tests/host/host_test.c
 tests_run_SOURCES += tests/math/neighbours_test.c
 tests_run_SOURCES += tests/stream/fixture.c tests/stream/fixture.h tests/stream/observable_test.c
 tests_run_SOURCES += tests/stream/live_model_test.c tests/stream/stream_test.c tests/stream/pipe_test.c
+tests_run_SOURCES += tests/stream/ahead_test.c
 tests_run_SOURCES += tests/cli/stream_test.c tests/plugins/chain_test.c
 tests_run_SOURCES += tests/io/date_test.c tests/io/number_test.c tests/io/table_test.c tests/io/writer_test.c
 tests_run_SOURCES += tests/plugins/scale_test.c tests/plugins/objectives_test.c tests/picture/plot_test.c

@@ -103,6 +103,7 @@ typedef struct {
   const TdGraph *graph; /* NULL if no name is wanted. */
   bool missing;
   char *name;
+  bool output; /* The named cell is one of an output. */
 } Search;
 
 static TdTerm read_cell(TdTerms *terms, TdTerm term, void *user) {
@@ -113,9 +114,12 @@ static TdTerm read_cell(TdTerms *terms, TdTerm term, void *user) {
   if (!cell)
     return term;
   const TdArray *array = td_term_info(terms, term)->array;
+  guint place = 0;
   if (search->graph && !search->name && (!search->missing || isnan(*cell)) &&
-      g_ptr_array_find(search->graph->data, array, NULL))
+      g_ptr_array_find(search->graph->data, array, &place)) {
     search->name = name_cell(search->graph, array, row, column);
+    search->output = td_model_data(search->graph->model, place)->output;
+  }
   return td_term_constant(terms, *cell);
 }
 
@@ -126,11 +130,11 @@ TdTerm td_term_read_cells(TdTerms *terms, TdTerm term) {
 }
 
 /* The work is done in a pool of its own: the graph's is shared between threads, and must not grow with bad rows. */
-char *td_graph_name_cell_read(const TdGraph *graph, size_t count, const TdTerm *terms, gint64 index, bool missing) {
+static Search find_cell_read(const TdGraph *graph, size_t count, const TdTerm *terms, gint64 index, bool missing) {
   g_autoptr(TdTerms) pool = td_terms_new();
   g_autoptr(GArray) order = td_terms_reachable(graph->terms, count, terms, 0);
   g_autofree TdTerm *values = g_new0(TdTerm, order->len + 1);
-  Search search = {graph, missing, NULL};
+  Search search = {graph, missing, NULL, false};
   for (guint place = 0; place < order->len && !search.name; place++) {
     const TdTermInfo *info = td_term_info(graph->terms, g_array_index(order, TdTerm, place));
     TdTerm operands[2] = {TD_ZERO, TD_ZERO};
@@ -146,17 +150,22 @@ char *td_graph_name_cell_read(const TdGraph *graph, size_t count, const TdTerm *
       values[place] = info->operand_count == 1 ? td_term_unary(pool, info->operation, operands[0])
                                                : td_term_binary(pool, info->operation, operands[0], operands[1]);
   }
-  return search.name;
+  return search;
+}
+
+char *td_graph_name_cell_read(const TdGraph *graph, size_t count, const TdTerm *terms, gint64 index, bool missing) {
+  return find_cell_read(graph, count, terms, index, missing).name;
 }
 
 bool td_graph_fail_not_finite(const TdGraph *graph, TdSpan span, size_t count, const TdTerm *terms, gint64 index,
                               GError **error) {
-  g_autofree char *cell = td_graph_name_cell_read(graph, count, terms, index, true);
+  Search missing = find_cell_read(graph, count, terms, index, true);
+  g_autofree char *cell = missing.name;
   if (cell)
-    return td_fail_at(error, span,
-                      "%s is missing, and this needs its value\n"
-                      "Only a cell on the left of '~' may be missing. Fill it in, or take the row out.",
-                      cell);
+    return td_fail_at(error, span, "%s is missing, and this needs its value\n%s Fill it in, or take the row out.", cell,
+                      missing.output
+                          ? "It is an output, but here it is read as a known value, which cannot be inferred."
+                          : "Only a cell on the left of '~' may be missing.");
   cell = td_graph_name_cell_read(graph, count, terms, index, false);
   g_autofree char *place = cell    ? g_strconcat(" for ", cell, NULL)
                            : index ? g_strdup_printf(" when the loop's index is %" G_GINT64_FORMAT, index)

@@ -115,6 +115,9 @@ static inline TdFactor *td_graph_factor(const TdGraph *graph, size_t number) {
  * (from 1) is a whole number within its range. */
 bool td_graph_check_rows(TdGraph *graph, gint64 first, gint64 last, GError **error);
 
+/* The same, for the indices that rows after `last` will compute from no rows but those up to it, from `first` on. */
+bool td_graph_check_rows_ahead(TdGraph *graph, gint64 first, gint64 last, GError **error);
+
 /* Reports that one of some terms is not finite at `index`: by the missing cell that it reads if there is one, and
  * otherwise at `span`. Returns false. */
 bool td_graph_fail_not_finite(const TdGraph *graph, TdSpan span, size_t count, const TdTerm *terms, gint64 index,

@@ -12,6 +12,7 @@ typedef struct {
   const TdOrigin *user;
   gint64 first;
   gint64 last;
+  gint64 distance; /* In a stream: how many rows ahead the indices are known. */
   TdProgram *program;
   TdRegister indices[TD_MOST_RANK];
 } Scan;
@@ -185,6 +186,21 @@ static bool run_scan(const TdGraph *graph, const Scan *scan, gint64 first, gint6
   return true;
 }
 
+/* How many rows back the nearest cell is that some indices read. The first row counts as the row before. */
+static gint64 find_distance(const TdGraph *graph, const TdReference *reference, gint64 lag) {
+  g_autoptr(GArray) loads = td_terms_reachable(graph->terms, reference->rank, reference->indices, TD_USES_LOAD);
+  gint64 distance = TD_ENDLESS;
+  for (guint place = 0; place < loads->len; place++) {
+    const TdTermInfo *info = td_term_info(graph->terms, g_array_index(loads, TdTerm, place));
+    gint64 shift;
+    if (info->operation == TD_OP_LOAD && g_ptr_array_find(graph->data, info->array, NULL))
+      distance = MIN(distance, td_term_is_shifted_index(graph->terms, info->operands[0], &shift)
+                                   ? lag - shift
+                                   : info->operands[0] == TD_ONE);
+  }
+  return distance < TD_ENDLESS ? distance : 0;
+}
+
 bool td_reference_check(TdGraph *graph, TdScope *scope, const TdReference *reference, const TdOrigin *user,
                         gint64 first, gint64 last, GError **error) {
   TdLine line;
@@ -197,6 +213,7 @@ bool td_reference_check(TdGraph *graph, TdScope *scope, const TdReference *refer
     return true;
   if (user->streamed) {
     Scan scan = scan_new(graph, reference, user, first, last);
+    scan.distance = find_distance(graph, reference, user->lag);
     g_array_append_val(graph->row_checks, scan);
     return true;
   }
@@ -230,6 +247,17 @@ bool td_graph_check_rows(TdGraph *graph, gint64 first, gint64 last, GError **err
     const Scan *scan = &g_array_index(graph->row_checks, Scan, place);
     gint64 lag = scan->user->lag;
     if (!run_scan(graph, scan, MAX(first - lag, scan->first), MIN(last - lag, scan->last), error))
+      return false;
+  }
+  return true;
+}
+
+bool td_graph_check_rows_ahead(TdGraph *graph, gint64 first, gint64 last, GError **error) {
+  for (guint place = 0; place < graph->row_checks->len; place++) {
+    const Scan *scan = &g_array_index(graph->row_checks, Scan, place);
+    gint64 lag = scan->user->lag;
+    gint64 reader = MAX(first + scan->distance, last + 1);
+    if (!run_scan(graph, scan, MAX(reader - lag, scan->first), MIN(last + scan->distance - lag, scan->last), error))
       return false;
   }
   return true;

@@ -1,6 +1,7 @@
 libengine_la_SOURCES += engine/inference/choose.c
 libengine_la_SOURCES += engine/inference/inference.c engine/inference/inference.h
 libengine_la_SOURCES += engine/inference/live.c
+libengine_la_SOURCES += engine/inference/ahead.c engine/inference/ahead.h
 libengine_la_SOURCES += engine/inference/method.h
 libengine_la_SOURCES += engine/inference/posterior.c
 libengine_la_SOURCES += engine/inference/rows.c engine/inference/rows.h

@@ -50,6 +50,8 @@ typedef struct {
   /* The rest is for live graphs. `edited` comes after the rows have changed; `editing`, which is optional, before. */
   void (*editing)(TdMethod *method, TdEdit edit, gint64 row);
   void (*edited)(TdMethod *method, TdEdit edit, gint64 row);
+  /* Optional: one of the graph's factors as the method runs it, with no outputs if it leaves it out. */
+  TdFactor (*factor)(TdMethod *method, size_t number);
   /* Folds rows up to `row` at most, and sets it to the last row that is folded. */
   bool (*fold)(TdMethod *method, gint64 *row, GError **error);
   /* The folded message as plain numbers. `restore` comes after the rows are back, and fails on other numbers. */

@@ -20,7 +20,8 @@ static void write_marginals(TdWriter *writer, const char *key, const TdMarginals
 
 /* The sorted variable goes by its own name, unless a line has another use for that. */
 static void write_time(const TdPrinter *printer, const double *cells) {
-  static const char *const taken[] = {"row", "error", "log_evidence", "predicted", "posterior", "method", NULL};
+  static const char *const taken[] = {"row",       "error",  "log_evidence", "predicted",
+                                      "posterior", "method", "dropped",      NULL};
   const TdLayout *layout = printer->layout;
   for (size_t variable = 0; variable < layout->count; cells += td_layout_width(layout, variable++)) {
     const TdDataDeclaration *data = layout->feeds[variable].declaration;
@@ -51,6 +52,10 @@ static void write_answers(const TdPrinter *printer, const TdReport *report) {
   if (report->predicted.count)
     write_marginals(writer, "predicted", &report->predicted);
   write_marginals(writer, "posterior", &report->posterior);
+  if (report->dropped) {
+    td_json_key(writer, "dropped");
+    td_json_text(writer, report->dropped);
+  }
 }
 
 void td_printer_write_json(const TdPrinter *printer, const TdReport *report) {

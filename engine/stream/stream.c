@@ -51,6 +51,7 @@ TdStream *td_stream_new(TdModel *model, TdSetup *setup, const size_t *widths, co
   stream->inference = plan(stream, model, setup, columns, error);
   if (!stream->inference)
     return NULL;
+  stream->ahead = td_ahead_new(stream->inference);
   stream->live = td_live_model_new(stream->inference);
   td_window_init(&stream->window, stream->inference, model, columns, given.window ? given.window : TD_DEFAULT_WINDOW);
   return g_steal_pointer(&stream);
@@ -74,6 +75,7 @@ void td_stream_free(TdStream *stream) {
   td_subject_complete(stream->reports);
   td_observable_unref(stream->reports);
   td_live_model_free(stream->live);
+  td_ahead_free(stream->ahead);
   td_inference_free(stream->inference);
   td_window_clear(&stream->window);
   while (stream->held.length)
@@ -97,7 +99,7 @@ TdHeldRow *td_stream_hold(TdStream *stream) {
   }
   g_clear_pointer(&held->error, g_free);
   g_clear_pointer(&held->note, g_free);
-  held->predicted = false;
+  held->predicted = held->answered = false;
   g_queue_push_tail_link(&stream->held, &held->link);
   return held;
 }
@@ -123,9 +125,21 @@ static bool read_evidence(TdStream *stream, GError **error) {
   return true;
 }
 
+/* A row that later rows could not use must not stay. If it has no outputs, and its report is due at once, it is
+ * answered first. */
+static bool may_stay(TdStream *stream, TdHeldRow *held, GError **error) {
+  if (!stream->ahead || td_ahead_check(stream->ahead, held->position, error))
+    return true;
+  held->answered = stream->lag == 0 && stream->held.length == 1 && !stream->reporting &&
+                   !td_window_has_output(&stream->window, held->cells) &&
+                   read_marginals(stream, stream->shown, held->position, stream->posteriors, NULL);
+  return false;
+}
+
 /* To predict a row, it goes in without its outputs, and gets them once they have been read there. */
 static bool try_row(TdStream *stream, TdHeldRow *held, GError **error) {
   TdWindow *window = &stream->window;
+  double log_evidence = stream->log_evidence;
   held->predicted = stream->predict && (stream->lag || td_observable_has_subscribers(stream->reports));
   for (size_t cell = 0; held->predicted && cell < window->width; cell++)
     window->scratch[cell] = window->is_output[cell] ? NAN : held->cells[cell];
@@ -133,8 +147,9 @@ static bool try_row(TdStream *stream, TdHeldRow *held, GError **error) {
     return false;
   if ((!held->predicted || (read_marginals(stream, stream->outputs, held->position, held->predictions, error) &&
                             td_inference_replace(stream->inference, held->position, held->cells, error))) &&
-      read_evidence(stream, error))
+      read_evidence(stream, error) && may_stay(stream, held, error))
     return true;
+  stream->log_evidence = log_evidence;
   td_inference_remove(stream->inference, held->position, NULL);
   return false;
 }
@@ -149,7 +164,7 @@ static void shift_held(TdStream *stream, const TdHeldRow *except, size_t positio
 }
 
 static void give_report(TdStream *stream, const TdHeldRow *held) {
-  TdReport report = {.row = stream->rows - stream->held.length + 1, .error = held->error};
+  TdReport report = {.row = stream->rows - stream->held.length + 1, .error = held->answered ? NULL : held->error};
   g_autoptr(GError) error = NULL;
   if (!held->error && !read_marginals(stream, stream->shown, held->position, stream->posteriors, &error))
     report.error = error->message;
@@ -161,7 +176,8 @@ static void give_report(TdStream *stream, const TdHeldRow *held) {
                                       held->predictions},
                         .posterior = {stream->shown_count, (const char *const *)stream->shown, stream->posteriors},
                         .log_evidence = stream->log_evidence,
-                        .status = td_inference_status(stream->inference)};
+                        .status = td_inference_status(stream->inference),
+                        .dropped = held->error};
   td_observable_deliver(
       stream->reports,
       &(TdValue){.count = report.error ? 0 : stream->window.width, .values = report.cells, .report = &report});
@@ -237,7 +253,9 @@ bool td_stream_push(TdStream *stream, const double *row, const char *note, GErro
     td_live_model_inserted(stream->live, held->position);
   } else {
     held->error = g_strdup(cause->message);
-    g_propagate_error(error, cause);
+    taken = held->answered;
+    held->note = taken ? g_strdup(note) : NULL;
+    g_propagate_error(taken ? NULL : error, cause);
   }
   report_due(stream);
   return taken;

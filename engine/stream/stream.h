@@ -1,6 +1,7 @@
 /* The inside of a stream. */
 #pragma once
 
+#include "inference/ahead.h"
 #include "stream/window.h"
 
 #include <tidings/stream.h>
@@ -9,7 +10,8 @@
 typedef struct {
   GList link;
   size_t position;
-  char *error; /* If it is set, the row is not in the inference. */
+  char *error;   /* If it is set, the row is not in the inference. */
+  bool answered; /* In spite of that: the stream's posteriors are this row's. */
   char *note;
   bool predicted;
   TdPosterior *predictions; /* [output] */
@@ -18,6 +20,7 @@ typedef struct {
 
 struct TdStream {
   TdInference *inference;
+  TdAhead *ahead; /* May be NULL. */
   TdLiveModel *live;
   TdObservable *reports;
   TdWindow window;

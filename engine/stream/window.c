@@ -29,11 +29,15 @@ void td_window_clear(TdWindow *window) {
   g_clear_pointer(&window->scratch, g_free);
 }
 
-bool td_window_is_reading(const TdWindow *window, const double *row) {
+bool td_window_has_output(const TdWindow *window, const double *row) {
   for (size_t cell = 0; cell < window->width; cell++)
     if (window->is_output[cell] && !isnan(row[cell]))
       return true;
-  return window->sorted_cell < 0;
+  return false;
+}
+
+bool td_window_is_reading(const TdWindow *window, const double *row) {
+  return window->sorted_cell < 0 || td_window_has_output(window, row);
 }
 
 /* Leaves the row in the scratch. */

@@ -23,6 +23,7 @@ typedef struct {
 void td_window_init(TdWindow *window, TdInference *inference, const TdModel *model, const size_t *widths, size_t size);
 void td_window_clear(TdWindow *window);
 
+bool td_window_has_output(const TdWindow *window, const double *row);
 bool td_window_is_reading(const TdWindow *window, const double *row);
 
 /* Fails for a row that has no place, or whose place is before the window. */

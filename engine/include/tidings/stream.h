@@ -29,6 +29,7 @@ struct TdReport {
   TdMarginals posterior;
   double log_evidence;
   TdStatus status;
+  const char *dropped; /* Why a row without outputs was taken out again once it was answered, or NULL. */
 };
 
 typedef struct TdStream TdStream;
@@ -42,7 +43,8 @@ TD_API void td_stream_free(TdStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TdStream, td_stream_free)
 
 /* Adds a row, and gives the reports that are due. `note` may be NULL, and comes back in the report.
- * A row that is too late, or that the model cannot use, changes no answer: its report has the error that this sets. */
+ * A row that is too late, or that the model cannot use now or in later rows, changes no answer: its report has the
+ * error that this sets. */
 TD_API bool td_stream_push(TdStream *stream, const double *row, const char *note, GError **error);
 /* Counts a row that could not be read, and reports it in its turn. */
 TD_API void td_stream_refuse(TdStream *stream, const char *why);

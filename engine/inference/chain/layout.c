@@ -49,7 +49,13 @@ static bool find_stages(TdChainLayout *layout, GError **error) {
   EACH_TIMED(timed, timeline) {
     g_array_append_vals(starts, ((gint64[]){timed->first, timed->last + 1}), 2);
     if (timeline->system->graph->live && timed->last > TD_ENDLESS / 2 && timed->last != TD_ENDLESS)
-      return td_timeline_refuse(&timed->piece, "this does not end at the last row", error);
+      return td_timeline_refuse(&timed->piece,
+                                timed->last < TD_ENDLESS
+                                    ? "this does not end at the last row"
+                                    : "this defines an element after the last row\n"
+                                      "Let each row step from the one before: for i in 2..N { x[i] ~ ... x[i-1] ... }, "
+                                      "with the outputs in a loop over 1..N.",
+                                error);
   }
   g_array_sort(starts, compare_rows);
   const gint64 *rows = (gint64 *)starts->data;

@@ -120,6 +120,11 @@ static bool answer(TdMethod *method, TdAnswer *answers, gint64 row, GError **err
   return done;
 }
 
+static TdFactor factor_as_run(TdMethod *method, size_t number) {
+  TdMixed *mixed = (TdMixed *)method;
+  return mixed->handlings[number] == TD_AS_NOTHING ? (TdFactor){0} : td_mixed_factor(mixed, number);
+}
+
 static const TdMethodClass mixed_class = {.free = mixed_free,
                                           .explain = explain,
                                           .list_clusters = list_clusters,
@@ -130,6 +135,7 @@ static const TdMethodClass mixed_class = {.free = mixed_free,
                                           .gradient = td_mixed_gradient,
                                           .editing = td_mixed_editing,
                                           .edited = td_mixed_edited,
+                                          .factor = factor_as_run,
                                           .fold = td_mixed_fold,
                                           .save = td_mixed_save,
                                           .restore = td_mixed_restore};
