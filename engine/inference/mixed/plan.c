@@ -53,7 +53,13 @@ static bool has_gaussian_port_after_first(const TdMixed *mixed, const TdFactor *
 static bool add_gaussian(TdMixed *mixed, const TdFactor *factor, TdHandling *handling, GError **error) {
   TdBound bound;
   if (td_factor_sorts(mixed, factor) & TD_SORT_BIT(TD_SORT_DISCRETE))
-    return td_fail_no_rule(mixed, factor, "categorical and Gaussian variables cannot meet in one factor", error);
+    return td_fail_no_rule(
+        mixed, factor,
+        factor->observed && factor->outputs_used
+            ? "a cell of its output that is missing or forecast is read by another row or statement, which makes it "
+              "Gaussian, and categorical and Gaussian variables cannot meet in one factor"
+            : "categorical and Gaussian variables cannot meet in one factor",
+        error);
   if (!td_bind(mixed, factor, &bound, error))
     return false;
   bool one_input = !has_gaussian_port_after_first(mixed, factor);

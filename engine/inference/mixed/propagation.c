@@ -71,6 +71,21 @@ static bool tilted(void *user, size_t count, const double *points, double *logs,
   return true;
 }
 
+/* If the density is defined at the mean, or at a value that suits most arguments, then the failure was at a point of
+ * the grid, which the user never gave. Returns false. */
+static bool explain_failure(Tilt *tilt, GError **error) {
+  double log_density;
+  if (error &&
+      (tilted(tilt, 1, &tilt->mean, &log_density, NULL) || tilted(tilt, 1, &(double){0.5}, &log_density, NULL))) {
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strconcat(cause,
+                                    "\nThe value is not from the data: a Gaussian argument can be any number, "
+                                    "negative too, and the density must be defined for all of them.",
+                                    NULL);
+  }
+  return false;
+}
+
 /* A form that is certain is given a width too small to matter, so that its slope is still found. */
 static bool integrate(Propagation *self, gint64 index, size_t lane, Tilt *tilt, TdGrid *grid, GError **error) {
   const double *numbers = td_site_numbers(&self->site, index);
@@ -88,7 +103,7 @@ static bool integrate(Propagation *self, gint64 index, size_t lane, Tilt *tilt, 
   }
   td_integrand_enter(self->integrand, lane);
   if (!td_grid_fit(grid, &(TdGridTask){tilted, tilt, TD_SUPPORT_REAL, tilt->mean, sqrt(tilt->variance), 1e-11}, error))
-    return false;
+    return explain_failure(tilt, error);
   return (isfinite(grid->log_total) && grid->variance > 0) || td_site_fail(&self->site, index, false, error);
 }
 

@@ -201,6 +201,11 @@ bool td_mixed_converge(TdMixed *mixed, gint64 row, bool fresh, bool quiet, GErro
     if (mixed->graph->live && mixed->firm && sweeps >= approach + RUNAWAY_SWEEPS && least > RUNAWAY_MOVE &&
         sweep.widest > RUNAWAY_GROWTH * early_variance)
       return fail_unbounded(mixed, sweep.widest_origin, error);
+    /* New parameters do not reach a linearisation until it has been made again, so its first moves say nothing. */
+    if (sweeps == 1 && (mixed->approximations & TD_BY_SIGMA_POINTS)) {
+      least = INFINITY;
+      continue;
+    }
     converged = !td_mixed_iterates(mixed) ||
                 sweep.change < (quiet     ? 1e-2
                                 : row > 0 ? ROW_TOLERANCE

@@ -182,6 +182,19 @@ TEST(sigma_points, the_errors_under_a_wide_prior_do_not_swamp_the_readings) {
   }
 }
 
+TEST(sigma_points, new_parameters_give_the_answer_of_a_fresh_start) {
+  Example example = {"data y[N]\nparam g = 1\nx[1] ~ normal(1, sd = 1)\n"
+                     "for i in 2..N { x[i] ~ normal(x[i-1] + g * sin(x[i-1]), sd = 1) }\n"
+                     "for i in 1..N { y[i] ~ normal(x[i], sd = 2) }",
+                     NULL, G_N_ELEMENTS(counts), counts, .live = false};
+  g_autoptr(TdInference) moved = example_run(&example);
+  example_evidence(moved);
+  td_inference_set_values(moved, (double[]){1.05});
+  example.settings = "g=1.05";
+  g_autoptr(TdInference) fresh = example_run(&example);
+  CHECK_CLOSE(example_evidence(moved), example_evidence(fresh), 1e-8);
+}
+
 /* From a fixed start, a linearisation of all the rows at once would settle on the wrong swing. */
 TEST(sigma_points, a_pendulum_is_followed_through_its_swings) {
   enum { STEPS = 600 };
@@ -222,6 +235,7 @@ TEST(approximations, what_has_no_rule_is_refused_with_the_cause) {
       {"a ~ normal(0, sd = 1)\nb ~ normal(0, sd = 1)\nconst y = 1\ny ~ normal(a, sd = exp(b))", "one affine form"},
       {"data y[N]\nfor i in 1..N { y[i] ~ poisson(2) }", "has the value 2.5"},
       {"data y[N]\nx ~ normal(1, sd = 1)\ny[1] ~ poisson(x)", "poisson(exp(x))"},
+      {"data y[N]\nx ~ normal(3, sd = 1)\ny[1] ~ poisson(x)", "a Gaussian argument can be any number, negative too"},
       {"const y = 1\ny ~ bernoulli(0)", "probability 0"},
       {"const y = 1\nz ~ bernoulli(0)\ny ~ bernoulli(z)", "probability 0"},
       {"const m = [1, 2]\nz ~ categorical([0.2, 0.3, 0.5])\nconst y = 1\ny ~ normal(m[z], sd = 1)", "test.model:4:"},
@@ -236,6 +250,10 @@ TEST(approximations, what_has_no_rule_is_refused_with_the_cause) {
       example_error(&(Example){"data m[N]\ndata y[N]\nfor i in 1..N { y[i] ~ student_t(m[i], scale = 1, df = 3) }",
                                NULL, 2, y, 1, (double[]){0, NAN}, .live = false});
   CHECK_CONTAINS(missing, "m[2]");
+  g_autofree char *read = example_error(
+      &(Example){"data y[N]\nfor i in 2..N {\n z[i] ~ bernoulli(0.5)\n y[i] ~ normal(z[i] * y[i-1], sd = 1)\n}", NULL,
+                 3, (double[]){1, NAN, 2}, .live = false});
+  CHECK_CONTAINS(read, "missing or forecast is read by another row");
 }
 
 static double persistence_posterior(double a) {
