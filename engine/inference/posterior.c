@@ -183,7 +183,8 @@ bool td_inference_posterior_at(TdInference *inference, const char *name, size_t 
       return false;
   }
   *posterior = describe(&extent, &inference->single.answers[index]);
+  const TdShape *whole = &extent.variable->shape;
   if (posterior->by_row)
-    memmove(posterior->shape.sizes, posterior->shape.sizes + 1, --posterior->shape.rank * sizeof(size_t));
+    posterior->shape = (TdShape){whole->rank - 1, {whole->sizes[1], whole->sizes[2], whole->sizes[3]}};
   return true;
 }

@@ -50,6 +50,11 @@ static void reserve(Store *store, size_t added) {
   if (store->buffer && array->values + needed <= store->buffer + store->capacity)
     return;
   size_t capacity = needed + (added ? held / 2 + TD_LANES * array->width : 0) + 1;
+  if (store->buffer && array->values == store->buffer) {
+    array->values = store->buffer = g_renew(double, store->buffer, capacity);
+    store->capacity = capacity;
+    return;
+  }
   double *buffer = store->buffer && capacity <= store->capacity ? store->buffer : g_new(double, capacity);
   if (held > 0)
     memmove(buffer, array->values, held * sizeof(double));
