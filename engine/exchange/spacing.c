@@ -1,6 +1,7 @@
 #include "exchange/spacing.h"
 
 #include <math.h>
+#include <tidings/numerics/compare.h>
 #include <tidings/text.h>
 
 #define MILLISECONDS_A_DAY 86400000.0
@@ -10,15 +11,10 @@
 /* The spacing is taken from at most this many of the latest times. */
 #define MOST_GAPS 10000
 
-static int compare_numbers(const void *first, const void *second) {
-  double left = *(const double *)first, right = *(const double *)second;
-  return (left > right) - (left < right);
-}
-
 static void sort_numbers(double *numbers, size_t count) {
   for (size_t index = 1; index < count; index++)
     if (numbers[index] < numbers[index - 1]) {
-      qsort(numbers, count, sizeof *numbers, compare_numbers);
+      qsort(numbers, count, sizeof *numbers, td_compare_numbers);
       return;
     }
 }

@@ -23,6 +23,7 @@ plugin_headers_HEADERS += engine/include/tidings/plugin/option.h
 plugin_headers_HEADERS += engine/include/tidings/plugin/surrogate.h
 numerics_headersdir = $(pkgincludedir)/numerics
 numerics_headers_HEADERS = engine/include/tidings/numerics/cholesky.h
+numerics_headers_HEADERS += engine/include/tidings/numerics/compare.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/minimize.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/neighbours.h
 numerics_headers_HEADERS += engine/include/tidings/numerics/normal.h

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <tidings/numerics/compare.h>
 
 TdSpread td_spread_of(size_t count, const double *numbers, size_t stride) {
   double seen = 0, mean = 0, squares = 0;
@@ -14,10 +15,6 @@ TdSpread td_spread_of(size_t count, const double *numbers, size_t stride) {
   return (TdSpread){seen > 0 ? mean : NAN, seen > 1 ? sqrt(squares / (seen - 1)) : NAN};
 }
 
-static int compare_numbers(const void *left, const void *right) {
-  return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
-}
-
 double td_median(size_t count, double *numbers) {
   size_t kept = 0;
   for (size_t index = 0; index < count; index++)
@@ -25,7 +22,7 @@ double td_median(size_t count, double *numbers) {
       numbers[kept++] = numbers[index];
   if (kept == 0)
     return NAN;
-  qsort(numbers, kept, sizeof *numbers, compare_numbers);
+  qsort(numbers, kept, sizeof *numbers, td_compare_numbers);
   return (numbers[(kept - 1) / 2] + numbers[kept / 2]) / 2;
 }
 

@@ -3,6 +3,7 @@
 #include "study/plan.h"
 
 #include <stdlib.h>
+#include <tidings/numerics/compare.h>
 
 /* Whole numbers are exact, and spans and their squares finite, well within these. */
 #define LARGEST_INTEGER 1e15
@@ -28,16 +29,12 @@ static bool read_range(TdPlan *plan, const TdSyntax *range, TdInput *input, GErr
          td_fail_at(error, range->span, "the range of '%s' is empty\nPut the smaller number first.", input->name);
 }
 
-static int compare_numbers(const void *left, const void *right) {
-  return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
-}
-
 static bool read_levels(TdPlan *plan, const TdSyntax *list, TdInput *input, GError **error) {
   double *levels = td_terms_new_array(plan->terms, double, list->count);
   for (size_t index = 0; index < list->count; index++)
     if (!read_bound(plan, list->children[index], input->kind == TD_INPUT_INTEGER, &levels[index], error))
       return false;
-  qsort(levels, list->count, sizeof(double), compare_numbers);
+  qsort(levels, list->count, sizeof(double), td_compare_numbers);
   for (size_t index = 1; index < list->count; index++)
     if (td_same_number(levels[index - 1], levels[index]))
       return td_fail_at(error, list->span, "the list of '%s' has the same number twice", input->name);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <tidings/numerics/compare.h>
 
 #define SAMPLE_SITES 32 /* More would only put the trials further apart on the chain. */
 #define MOST_DIMENSIONS 1024
@@ -80,10 +81,6 @@ static void add_sample(Route *route) {
   }
 }
 
-static int compare_numbers(const void *one, const void *other) {
-  return (*(const double *)one > *(const double *)other) - (*(const double *)one < *(const double *)other);
-}
-
 /* Repeated sites are left out. */
 static double median_hop(const double *hops, size_t count) {
   g_autofree double *sorted = g_new(double, count);
@@ -91,7 +88,7 @@ static double median_hop(const double *hops, size_t count) {
   for (size_t step = 0; step < count; step++)
     if (hops[step] > 0)
       sorted[moves++] = hops[step];
-  qsort(sorted, moves, sizeof *sorted, compare_numbers);
+  qsort(sorted, moves, sizeof *sorted, td_compare_numbers);
   return moves ? (sorted[(moves - 1) / 2] + sorted[moves / 2]) / 2 : 1;
 }
 
@@ -130,7 +127,7 @@ static void sort_sole_input(Route *route) {
   for (size_t candidate = 0; candidate < task->candidate_count; candidate++)
     route->times[candidate] = task->candidates[candidate * task->input_count + route->sole_input];
   g_autofree double *sorted = g_memdup2(route->times, task->candidate_count * sizeof(double));
-  qsort(sorted, task->candidate_count, sizeof *sorted, compare_numbers);
+  qsort(sorted, task->candidate_count, sizeof *sorted, td_compare_numbers);
   for (size_t index = 0; index < task->candidate_count; index++)
     add_stop(route, sorted[index]);
 }

@@ -7,7 +7,6 @@
 #include "inference/chain/moments.h"
 
 #include <math.h>
-#include <stdint.h>
 
 #ifdef NARROW
 #define WIDTH 1
@@ -19,7 +18,6 @@ typedef double Vector;
 #define DENSE false
 #define UNROLLED
 typedef TdVector Vector;
-typedef int64_t Indices __attribute__((vector_size(sizeof(Vector))));
 #endif
 
 #define MOST_VECTORS 6
@@ -47,11 +45,7 @@ TD_INLINE double lane_of(const Vector *vector, size_t lane) {
   return ((const double *)vector)[lane];
 }
 
-#if WIDTH == 1
-#define SHUFFLE(left, right, ...) (left)
-#else
 #define SHUFFLE __builtin_shufflevector
-#endif
 
 TD_INLINE double total(Vector vector) {
 #if WIDTH == 8
